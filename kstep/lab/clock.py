@@ -1,36 +1,103 @@
-"""The server's event loop, and time that does not count against anyone while the server is down."""
+"""The server's event loop, and the clock behind every time limit.
+
+The clock reads as seconds since 1970, but setting the computer's time does not move it. Time in
+which the server could not listen is added to every limit that was running.
+"""
 
 import asyncio
+import bisect
 import time
 from collections.abc import Callable, Coroutine
+from contextvars import ContextVar
+from functools import partial
 from typing import Any
 
+BEAT_SECONDS = 0.1
+STALL_SECONDS = 0.5  # a shorter silence is within the allowance for an answer to arrive
+OUTAGE_SECONDS = 5  # after a longer one, pages have to connect again
+
+# Unlike `time.monotonic`, these also count the time for which a laptop sleeps.
+ticks: Callable[[], float] = time.perf_counter
+if hasattr(time, "clock_gettime"):
+    ticks = partial(time.clock_gettime, getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC))
+
 loop: asyncio.AbstractEventLoop | None = None  # none under `otree test` and `kstep simulate`
+origin = time.time() - ticks()
 resumed_at = 0.0
+beat_at = float("inf")
+stalls: list[tuple[float, float]] = []  # (end, length), in order, since `resumed_at`
+queued_at: ContextVar[float | None] = ContextVar("queued_at", default=None)
 tasks: set[asyncio.Task[Any]] = set()  # the loop itself keeps only weak references
+
+
+def now() -> float:
+    return origin + ticks()
+
+
+def arrival() -> float:
+    """When the present request or alarm reached the server, however long it has queued since."""
+    return queued_at.get() or now()
+
+
+def not_before(moment: float) -> None:
+    """Keep the clock ahead of a stored time, in case the computer's was set back since."""
+    global origin
+    origin += max(moment - now(), 0)
 
 
 def start() -> None:
     global loop
     loop = asyncio.get_running_loop()
     resume()
+    beat()
+
+
+def beat() -> None:
+    global beat_at
+    note_silence(beat_at)
+    beat_at = now()
+    asyncio.get_running_loop().call_later(BEAT_SECONDS, beat)
+
+
+def note_silence(since: float) -> None:
+    """The server has answered nobody from then until now."""
+    end = now()
+    length = end - max(since, stalls[-1][0] if stalls else resumed_at)
+    if length > OUTAGE_SECONDS:
+        resume()
+    elif length > STALL_SECONDS:
+        stalls.append((end, length))
 
 
 def resume() -> None:
-    """Note that the server has just started, or that its database could not be reached."""
+    """Note that the server has just started, or has been out of reach."""
     global resumed_at
-    resumed_at = time.time()
+    resumed_at = now()
+    stalls.clear()
 
 
 def deadline(started: float, seconds: float) -> float:
-    """A time limit starts afresh after an outage."""
-    return max(started, resumed_at) + seconds
+    """The end of a time limit. It is longer by each stall, and starts afresh after an outage."""
+    note_silence(beat_at)  # whatever wakes first after a stall may be ahead of the beat
+    started = max(started, resumed_at)
+    end = started + seconds
+    for stalled_until, length in stalls[bisect.bisect(stalls, (started, 0)) :]:
+        if stalled_until - length > end + STALL_SECONDS * 2:
+            break
+        end += min(length, stalled_until - started)
+    return end
+
+
+def seconds_left(started: float, seconds: float) -> float:
+    """Of a time limit, when the present request or alarm arrived; negative once it is over."""
+    return deadline(started, seconds) - arrival()
 
 
 def spawn(job: Callable[[], Coroutine[Any, Any, Any]]) -> None:
     """Run a coroutine on the server's loop, from any thread."""
 
     def begin() -> None:
+        queued_at.set(None)  # or the job would inherit the caller's
         tasks.add(task := asyncio.ensure_future(job()))
         task.add_done_callback(tasks.discard)
 

@@ -1,6 +1,5 @@
 """The pages of one round: decide, come back after a time-out, wait, see the result."""
 
-import time
 from typing import Any
 
 from starlette.responses import Response
@@ -45,7 +44,7 @@ class DecisionPage(GamePage):
         player = self.player
         browser, tick = (response_times.read(self.posted_text(name)) for name in ("rt", "tick"))
         # A bot reports how long it would have taken, without taking that long.
-        server = (browser or 0) if is_bot(self.participant) else time.time() - player.shown_at
+        server = (browser or 0) if is_bot(self.participant) else clock.arrival() - player.shown_at
         player.rt, player.rt_check = response_times.check(browser, server, tick, player.page_loads)
         player.rt_server = round(server, 4)
         player.answer()
@@ -56,7 +55,7 @@ class DecisionPage(GamePage):
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         # After a reload the browser's clock starts again, from the time that has passed here.
         first = self.player.page_loads == 1 and not self.posted
-        elapsed = 0 if first else time.time() - self.player.shown_at
+        elapsed = 0 if first else clock.now() - self.player.shown_at
         return super().get_context_data(elapsed=f"{elapsed:.4f}", **context)
 
 
@@ -95,4 +94,4 @@ class ResultsPage(GamePage):
         if player.round_number == rules.rounds or not rules.decision_seconds:
             return None
         opened_at = player.in_round(player.round_number + 1).opened_at
-        return clock.deadline(opened_at, rules.feedback_seconds) - time.time()
+        return clock.deadline(opened_at, rules.feedback_seconds) - clock.now()

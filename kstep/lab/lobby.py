@@ -18,6 +18,16 @@ def deadline(since: float, study: Study) -> float:
     return max(since + float(60 * study.lobby_minutes), clock.resumed_at + RECONNECT_SECONDS)
 
 
+def seconds_left(since: float, study: Study) -> float:
+    return deadline(since, study) - clock.arrival()
+
+
+def enter(player: Any) -> None:
+    player.lobby_since = player.lobby_since or clock.now()
+    presence.page_sent(player.participant)
+    check(player.app, player.session_id)
+
+
 def check(app: str, session_id: int, hurry: bool = False) -> None:
     """Start whoever can start. With `hurry`, do not hold out for a full cohort."""
     model = app_module(app).Player

@@ -1,6 +1,5 @@
 """The pages that every game shares. Their wording is in `_templates/kstep/`."""
 
-import time
 from typing import Any
 
 from starlette.responses import Response
@@ -60,6 +59,8 @@ class GamePage(StudyPage):
             rules=self.player.rules,
             rules_template=f"{self.player.app}/rules.html",
             outcome_template=f"{self.player.app}/outcome.html",
+            exchange=formats.exchange(self.player.rules.point_value, self.player.study.currency),
+            fingerprint=fingerprint(self.participant.draw_seed),
             **context,
         )
 
@@ -71,13 +72,6 @@ class InstructionsPage(GamePage):
 
     def submitted(self) -> None:
         self.participant.missed = 0  # an earlier game's misses do not count against this one
-
-    def get_context_data(self, **context: Any) -> dict[str, Any]:
-        return super().get_context_data(
-            exchange=formats.exchange(self.player.rules.point_value, self.player.study.currency),
-            fingerprint=fingerprint(self.participant.draw_seed),
-            **context,
-        )
 
 
 class QuizPage(InstructionsPage):
@@ -145,13 +139,11 @@ class Lobby(WaitingPage):
 
     def on_get(self) -> Response:
         if self.is_displayed(self.player):
-            self.player.lobby_since = self.player.lobby_since or time.time()
-            presence.page_sent(self.participant)
-            lobby.check(self.player.app, self.player.session_id)
+            lobby.enter(self.player)
         return self.move_on() if self.detour() else super().on_get()
 
     def seconds_left(self) -> float:
-        return lobby.deadline(self.player.lobby_since, self.player.study) - time.time()
+        return lobby.seconds_left(self.player.lobby_since, self.player.study)
 
     @staticmethod
     def vars_for_template(player: Any) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from otree.lookup import get_min_idx_for_app
 from otree.templating import render
 from starlette.responses import Response
 
+from kstep.lab import clock
 from kstep.lab.internals.text import LANGUAGE
 
 
@@ -56,6 +57,10 @@ class LabPage(Page):
     def forced(self) -> bool:
         """Whether the experimenter, or a bot that tests time-outs, submitted the page."""
         return self.posted.get("admin_secret_code") == ADMIN_SECRET_CODE
+
+    def set_attributes(self, participant: Any) -> None:
+        super().set_attributes(participant)
+        participant._last_request_timestamp = round(clock.now())
 
     def render_page(self, context: dict[str, Any]) -> Response:
         response: Response = render(self.get_template_name(), {"language": LANGUAGE, **context})
@@ -136,6 +141,16 @@ def whereabouts(participant: Any) -> dict[str, Any]:
         "since": participant._last_page_timestamp,
         "waiting": participant.is_on_wait_page,
     }
+
+
+def has_answered_a_page(participant: Any) -> bool:
+    """False for a seat that was only opened, where nobody has said yes or no to taking part."""
+    return page_index(participant) > 1
+
+
+def stored(participant: Any, name: str, default: Any = None) -> Any:
+    """One of the participant's fields. Reading it as an attribute would write the row back."""
+    return participant._vars.get(name, default)
 
 
 def start_url(participant: Any) -> str:
