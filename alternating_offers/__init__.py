@@ -61,6 +61,9 @@ class Player(TurnPlayer):
     def pies(self) -> list[int]:
         return [self.pie_1, self.pie_2, self.pie_3]
 
+    def pie(self) -> int:
+        return self.pies()[self.stage - 1]
+
     def boxes(self) -> Sequence[str]:
         return BOXES
 
@@ -88,7 +91,7 @@ class Player(TurnPlayer):
     @classmethod
     def outcomes(cls, players: Sequence[Self]) -> list[dict[str, Any]]:
         stage, made = players[0].stage, players[0].deal_made()
-        terms = (stage, players[0].pies()[stage - 1], players[0].offer() or 0)
+        terms = (stage, players[0].pie(), players[0].offer() or 0)
         return [{"points": game.points(p.id_in_group, *terms) * made} for p in players]
 
     @classmethod
@@ -143,7 +146,7 @@ class Move(lookups.CoveredPage):
 
     @staticmethod
     def error_message(player: Player, values: dict[str, int]) -> dict[str, str] | None:
-        name, pie = player.move_field(), player.pies()[player.stage - 1]
+        name, pie = player.move_field(), player.pie()
         return None if 0 <= values[name] <= pie else {name: "illegal"}  # Move.html words the error
 
 

@@ -20,14 +20,14 @@ class PlayerBot(ModelBot):
             yield from self.move()
         player = self.player
         if player.status == "answered":
-            pie = player.pies()[player.stage - 1]
+            pie = player.pie()
             expect(player.points + player.other().points, pie if player.deal_made() else 0)
             yield Results
 
     def move(self):
         player, ahead = self.player, self.person_seed("lookahead") % len(BOXES)
         share = self.choice("offer_1", lambda _: {"pie_1": PARTS, "lookahead": ahead}) / PARTS
-        name, pie = player.move_field(), player.pies()[player.stage - 1]
+        name, pie = player.move_field(), player.pie()
         proposes, offer = player.proposes(), player.offer()
         if proposes and self.round_number == 1 and player.stage == 1:
             for illegal in (-1, pie + 1, 0.5, ""):

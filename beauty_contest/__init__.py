@@ -44,6 +44,11 @@ class Player(GroupPlayer):
     def deal(self) -> None:
         self.prompted = self.is_prompted()
 
+    def winners(self) -> int:
+        """How many shared the prize with this winner, as their share of it shows."""
+        share = self.points - (self.belief_points if self.prompted else 0)
+        return round(self.rules.prize / share) if share > 0 else 1
+
     def score_belief(self, guesses: Sequence[float]) -> dict[str, Any]:
         truth = others_mean(guesses, self.guess)
         points = self.rules.score_estimate(self.belief, truth, self.rules.max_guess)

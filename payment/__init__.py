@@ -1,13 +1,10 @@
 from collections.abc import Iterable
-from decimal import Decimal
 from typing import Any
 
 from otree.api import BaseConstants, BaseGroup, BasePlayer, BaseSubsession
 from starlette.responses import Response
 
-from kstep.games.draws import fingerprint
-from kstep.lab import endings, entrance, export, formats, sessions
-from kstep.lab.internals.text import label_of
+from kstep.lab import endings, export, receipts, sessions
 from kstep.lab.pages import StudyPage
 from kstep.lab.study import Ending
 
@@ -39,21 +36,6 @@ def custom_export(players: Iterable[Player]) -> export.Rows:
     return export.payment_table(player.participant for player in players)
 
 
-def game_lines(participant: Any, currency: str) -> Iterable[dict[str, Any]]:
-    for player in sessions.first_players(participant):
-        if player.app in (participant.bonus or ()):
-            paid = [decision for decision in player.decisions() if decision.paid]
-            yield {
-                "app": player.app,
-                "template": f"{player.app}/outcome.html",
-                "rules": player.rules,
-                "paid": paid,
-                "unplayed": player.rules.rounds_to_pay - len(paid),
-                "exchange": formats.exchange(player.rules.point_value, currency),
-                "amount": formats.money(Decimal(participant.bonus[player.app]), currency),
-            }
-
-
 class Receipt(StudyPage):
     def detour(self) -> str:
         return ""
@@ -67,20 +49,7 @@ class Receipt(StudyPage):
 
     @staticmethod
     def vars_for_template(player: Any) -> dict[str, Any]:
-        participant, study = player.participant, sessions.study_of(player.session)
-        pay = endings.pay_of(participant)
-        amounts = {"fee": pay.fee, "wait_pay": pay.wait_pay, "total": pay.total}
-        return {
-            "ending": participant.status,
-            "pay": pay,
-            "money": {
-                name: formats.money(x or Decimal(0), study.currency) for name, x in amounts.items()
-            },
-            "games": list(game_lines(participant, study.currency)),
-            "fingerprint": fingerprint(participant.draw_seed),
-            "label": label_of(participant),
-            "exit": entrance.exit_of(participant),
-        }
+        return receipts.receipt(player.participant)
 
 
 page_sequence = [Receipt]

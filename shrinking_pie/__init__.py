@@ -46,7 +46,19 @@ class Player(RealTimePlayer):
 
 
 class Trial(TrialRow):
-    pass
+    @property
+    def missed(self) -> bool:
+        """A buyer who missed only an answer still has a bargain to show."""
+        return super().missed and not (self.points or self.record.get("sold"))
+
+    def fine(self) -> float:
+        """What missed answers took from this person's profit."""
+        bargain, rules = self.record, self.rules
+        if bargain["role"] != "buyer":
+            return 0
+        stage, price = (1, bargain["price"]) if bargain["accepted"] else (2, bargain["price2"])
+        profit = rules.profits(bargain["value"], price, stage)[BUYER] if bargain["sold"] else 0
+        return round(float(profit) - self.points, 6)
 
 
 creating_session = sessions.prepare

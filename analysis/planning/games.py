@@ -35,7 +35,7 @@ class FromGame(Design):
         return dataclasses.replace(self.rules, rounds=trials, paid_rounds=paid)
 
     def draw(self, participants: int, trials: int, rng: np.random.Generator) -> pd.DataFrame:
-        rules = self.lasting(trials).for_session(participants).with_files(read_rows)
+        rules = self.lasting(trials).with_files(read_rows).for_session(participants)
         return self.rows(rules, participants, rng)
 
     def rows(self, rules: Any, participants: int, rng: np.random.Generator) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from kstep import Refusal
 from kstep.games import lookups
-from kstep.games.settings import MAX_ROUNDS, GroupSettings, setting
+from kstep.games.settings import MAX_ROUNDS, GroupSettings, PairSettings, setting
 
 STAGES = (1, 2, 3)
 BOXES = tuple(f"pie_{stage}" for stage in STAGES)
@@ -17,7 +17,7 @@ LARGEST = 10**6
 
 
 @dataclass(frozen=True)
-class AlternatingOffers(GroupSettings):
+class AlternatingOffers(GroupSettings, PairSettings):
     FIXED_ROLES: ClassVar[bool] = True
 
     rounds: int = setting(8, "Rounds played for pay.", low=1, high=MAX_ROUNDS)
@@ -58,6 +58,9 @@ class AlternatingOffers(GroupSettings):
     def pies(self, seed: str) -> list[int]:
         rng, spread = random.Random(seed), self.pie_spread
         return [pie + rng.randint(-spread, spread) for pie in self.average_pies]
+
+    def equal_split(self) -> Fraction:
+        return Fraction(self.first_pie, 2)
 
     def minutes(self) -> float:
         return 4 + self.rounds * 1.25

@@ -11,11 +11,12 @@ from kstep.games.cascades import CostlySignals
 from kstep.games.draws import shuffled
 from kstep.games.exploration import POLICIES, Planner
 from kstep.games.priors import FORMS
-from kstep.games.settings import MAX_ROUNDS, DecisionSettings, setting
+from kstep.games.settings import MAX_ROUNDS, DecisionSettings, exact, setting
 
 __all__ = ["Chain", "CostlySignals", "CrowdAdvice", "Planner", "exploration_thresholds"]
 
 DECIMALS = 2  # of a reward
+UNLUCKY = 0.001  # a normal prior has no lowest value, so the reward at this rank stands for it
 
 
 def exploration_thresholds(first: Any, second: Any, agents: int) -> list[float]:
@@ -87,6 +88,11 @@ class CrowdAdvice(DecisionSettings):
         """The thresholds as the instructions state them: place, reward, chance at that reward."""
         thresholds = enumerate(self.planner.thresholds(), 2)
         return [(place, round(value, DECIMALS), chance) for place, (value, chance) in thresholds]
+
+    def safe_points(self) -> Fraction:
+        priors = (self.planner.first, self.planner.second)
+        lowest = (prior.value(UNLUCKY * (prior.kind == "normal")) for prior in priors)
+        return exact(round(max(lowest), DECIMALS))
 
     def policy_of(self, seat: int, seed: str) -> str:
         """Every three seats hold one of each, so that a half-full session is balanced too."""

@@ -18,7 +18,7 @@ from kstep.games.realtime import (
     milliseconds,
     whole,
 )
-from kstep.games.settings import MAX_ROUNDS, convert, setting
+from kstep.games.settings import MAX_MISSED, MAX_ROUNDS, convert, setting
 
 INFORMED, UNINFORMED = ROLES
 SAMPLE_MS = 25
@@ -37,7 +37,7 @@ class CursorBargaining(RealTimeSettings):
     rounds: int = setting(120, "Rounds played for pay.", low=1, high=MAX_ROUNDS)
     paid_rounds: int = setting(18, "Rounds drawn for payment; 0 pays them all.", low=0)
     practice_rounds: int = setting(15, "Unpaid rounds at the start.", low=0, high=100)
-    max_missed: int = setting(8, "Rounds in a row that one may miss and stay in the study.", low=0)
+    max_missed: int = setting(8, MAX_MISSED, low=0)
     bot_model: str = setting("", "Unused: simulated players concede by rule.", editable=False)
     pies: str = setting(
         "1, 2, 3, 4, 5, 6", "Equally likely pies, in points; repeat one to make it likelier."
@@ -76,6 +76,9 @@ class CursorBargaining(RealTimeSettings):
 
     def payoffs(self, pie: Fraction, agreed: Fraction | None) -> tuple[Fraction, Fraction]:
         return (Fraction(0), Fraction(0)) if agreed is None else (pie - agreed, agreed)
+
+    def equal_split(self) -> Fraction:
+        return min(self.pie_list) / 2
 
     def trial_seconds(self) -> Fraction:
         return self.opening_seconds + self.bargaining_seconds
@@ -132,8 +135,16 @@ class CursorTrial(Trial):
             return []
         if not self.compare(now):
             return [(1 - role, news)]
+        for gone in self.cut:
+            self.cut_off(gone, now)
         match = {"since": self.since}
         return [(1 - role, news | match), (role, match)]
+
+    def cut_off(self, role: int, now: int) -> None:
+        """To hold a match, one has to do nothing."""
+        self.cut.add(role)
+        if self.since is None:
+            self.leave(role, now)
 
     def compare(self, now: int) -> bool:
         """Whether a match began or ended. Nobody is bound by a start that they never touched."""
@@ -160,7 +171,7 @@ class CursorTrial(Trial):
 
     def result(self, role: int) -> Facts:
         deal = self.agreed is not None
-        told = role == INFORMED or deal or (self.rules.reveal_after_strike and not self.absent)
+        told = role == INFORMED or deal or (self.rules.reveal_after_strike and not self.void)
         return {"deal": deal, "agreed": as_float(self.agreed)} | (
             {"pie": float(self.pie)} if told else {}
         )
@@ -178,7 +189,7 @@ class CursorTrial(Trial):
             "rt": None if touched is None else max(touched - self.start, 0) / 1000,
             "opening_offer": offer,
             "opening_demand": demand,
-            "deal": None if self.absent else self.agreed is not None,
+            "deal": None if self.void else self.agreed is not None,
             "agreed": as_float(self.agreed),
             "duration": self.ended / 1000,
             "trace": " ".join(self.trace) if role == INFORMED else None,

@@ -17,7 +17,7 @@ from kstep.games.beliefs import PRIZE, BeliefSettings
 from kstep.games.draws import shuffled
 from kstep.games.matrix import NAMED, Game
 from kstep.games.matrix_file import MAX_GAMES, read_games
-from kstep.games.settings import MAX_ROUNDS, setting
+from kstep.games.settings import MAX_ROUNDS, exact, setting
 from kstep.games.sheets import Reader
 
 # Games in which 0, 1 or 2 players have a dominant action are kept with these chances, because
@@ -87,6 +87,12 @@ class MatrixGames(BeliefSettings):
                 f"no game is named {unknown[0]!r}: give random, a CSV file, or {', '.join(NAMED)}"
             )
         return [NAMED[name] for name in names]
+
+    def safe_points(self) -> Fraction:
+        """Random games have no losses."""
+        games = pool(self, 0) if self.game_list else ()
+        sure = (max(map(min, game.seen_by(role).own)) for game in games for role in (1, 2))
+        return exact(min(sure, default=0))
 
     def schedule(self, seed: int, pair: int, player: str) -> list[Game]:
         """A game for each round. Pairs 0, 1, ... take consecutive blocks of a larger pool."""

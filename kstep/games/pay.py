@@ -18,11 +18,16 @@ def from_stored(points: float) -> Fraction:
     return Fraction(points).limit_denominator(10**7)
 
 
-def earnings(rules: GameSettings, paid_points: Sequence[Fraction]) -> Fraction:
-    """Money from one game. Losses use up the endowment, and never reach the fee.
+def average(points: Sequence[Fraction]) -> Fraction:
+    return sum(points, Fraction(0)) / max(len(points), 1)
 
-    Someone who played too few rounds to draw from, through no fault of their own, gets their
-    average for each one missing.
-    """
-    average = sum(paid_points, Fraction(0)) / max(len(paid_points), 1)
-    return max(rules.endowment + average * rules.rounds_to_pay, Fraction(0)) * rules.point_value
+
+def total_points(rules: GameSettings, paid_points: Sequence[Fraction]) -> Fraction:
+    """Someone with too few rounds to draw from, through no fault of their own, gets their average
+    for each one missing."""
+    return rules.endowment + average(paid_points) * rules.rounds_to_pay
+
+
+def earnings(rules: GameSettings, paid_points: Sequence[Fraction]) -> Fraction:
+    """Money from one game. Losses use up the endowment, and never reach the fee."""
+    return max(total_points(rules, paid_points), Fraction(0)) * rules.point_value

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, ClassVar
 
-from kstep.games.settings import LobbySettings, setting
+from kstep.games.settings import MAX_MISSED, PairSettings, setting
 from kstep.tables import Status
 
 ROLES = (0, 1)
 LONGEST = 10**7  # ms; no time that a browser reports can be further from zero
+FREEZE_MS = 1000  # a server that stands still this long has spoilt a trial
 Facts = dict[str, Any]
 News = list[tuple[int, Facts]]  # (role, what has changed in that role's view)
 
@@ -50,6 +51,12 @@ class Trial:
         self.over = False
         self.ended = 0
         self.absent: set[int] = set()  # left, or did not act: the trial is void for the other
+        self.interrupted = False  # by the server: it is void for both
+        self.cut: set[int] = set()  # whose line is down
+
+    @property
+    def void(self) -> bool:
+        return self.interrupted or bool(self.absent)
 
     def advance(self, now: int) -> News:
         """Let everything happen that was due by now, at the time that it was due."""
@@ -66,11 +73,36 @@ class Trial:
             self.absent.add(role)
             self.end(now)
 
+    def cut_off(self, role: int, now: int) -> None:
+        """This person's line has been down for the grace time."""
+        self.leave(role, now)
+
+    def falter(self, role: int) -> None:
+        """A time limit is about to end, and this person's line has only just gone quiet."""
+
+    def needs_action(self) -> bool:
+        """Whether anyone has to act now. If not, what was recorded stands, whatever fails."""
+        return True
+
+    def stall(self, start: int, end: int) -> News:
+        """The server stood still between these times."""
+        news = self.advance(start)
+        while not (self.over or self.needs_action()) and self.due <= end:
+            start = self.due
+            news += self.advance(start)
+        spoilt = end - start >= FREEZE_MS or self.due <= end
+        if spoilt and not self.over and self.needs_action():
+            self.interrupted = True
+            self.end(start)
+        return news
+
     def idle(self, role: int) -> bool:
         """Whether this person must say that they are back before they are paired again."""
         return role in self.absent
 
     def status(self, role: int) -> Status:
+        if self.interrupted:
+            return Status.INTERRUPTED
         if role in self.absent:
             return Status.TIMED_OUT
         return Status.PARTNER_LEFT if self.absent else Status.ANSWERED
@@ -99,7 +131,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class RealTimeSettings(LobbySettings):
+class RealTimeSettings(PairSettings):
     EQUAL_GROUPS: ClassVar[bool] = False
     ROLE_NAMES: ClassVar[tuple[str, str]]
 
@@ -112,12 +144,9 @@ class RealTimeSettings(LobbySettings):
         Fraction(60), "Time to read one's role and say Ready, before each part.", low=1, high=3600
     )
     grace_seconds: Fraction = setting(
-        Fraction(5, 2), "Someone cut off for longer has left the trial.", low=1, high=60
+        Fraction(5, 2), "Someone silent for longer is cut off.", low=1, high=60
     )
-    return_seconds: Fraction = setting(
-        Fraction(45), "If no pair can be formed for this long, the game ends.", low=1, high=3600
-    )
-    max_missed: int = setting(3, "Rounds in a row that one may miss and stay in the study.", low=0)
+    max_missed: int = setting(3, MAX_MISSED, low=0)
     max_round_trip_ms: int = setting(
         300, "Slower connections are turned away; 0 skips the check.", low=0, high=10_000
     )
@@ -125,6 +154,10 @@ class RealTimeSettings(LobbySettings):
     @property
     def blocks(self) -> int:
         return 1
+
+    @property
+    def all_rounds(self) -> int:
+        return self.blocks * self.rounds
 
     @property
     def rounds_to_pay(self) -> int:
@@ -145,6 +178,10 @@ class RealTimeSettings(LobbySettings):
     def trial_seconds(self) -> Fraction:
         """How long the slowest pair of a round typically takes."""
         raise NotImplementedError
+
+    def longest_seconds(self) -> Fraction:
+        """How long a trial can take."""
+        return self.trial_seconds()
 
     def conditions(self, period: Period, turn: int) -> Facts:
         """What everyone is told about a period. `turn` counts cohorts, for counterbalancing."""

@@ -16,6 +16,9 @@ T = TypeVar("T")
 MAX_ROUNDS = 500
 MAX_GROUP = 1000
 TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+MAX_MISSED = (
+    "Time-outs in a row that one may have. Rounds that pass while one is away do not count."
+)
 KINDS = {int: "a whole number", bool: "true or false"}
 
 
@@ -105,6 +108,7 @@ class GameSettings(Settings):
     point_value: Fraction = setting(Fraction(1), "Money paid for one point.", low=0, high=10**6)
     endowment: Fraction = setting(Fraction(0), "Points given to cover losses.", low=0, high=10**9)
     bot_model: str = setting("ch tau=1.5", "The model that simulated players follow.")
+    missed_points: Fraction = setting(Fraction(0), "What a missed round pays.", editable=False)
 
     def check(self) -> None:
         if self.paid_rounds > self.rounds:
@@ -114,9 +118,38 @@ class GameSettings(Settings):
     def rounds_to_pay(self) -> int:
         return self.paid_rounds or self.rounds
 
+    @property
+    def all_rounds(self) -> int:
+        """The rounds that count for pay."""
+        return self.rounds
+
+    @property
+    def has_draw(self) -> bool:
+        """Whether only some of the rounds are paid."""
+        return self.rounds_to_pay < self.all_rounds
+
+    @property
+    def waits(self) -> bool:
+        """Whether people must be there at the same time."""
+        return False
+
+    @property
+    def is_timed(self) -> bool:
+        return True
+
+    @property
+    def points_if_stranded(self) -> Fraction:
+        """For each paid round, if the others left before a single round could be completed."""
+        return Fraction(0)
+
+    def safe_points(self) -> Fraction:
+        """What the safest choice is sure to earn in any round. Override it if that can be below 0,
+        or missing a round would pay better than playing it."""
+        return Fraction(0)
+
     def for_session(self, seats: int) -> Self:
-        """Fix, when a session is created, whatever depends on its size."""
-        return self
+        """Fix, when a session is created, whatever follows from its size and other settings."""
+        return dataclasses.replace(self, missed_points=min(self.safe_points(), Fraction(0)))
 
     def with_files(self, read_rows: "Reader") -> Self:
         """Take in any file that a setting names, so that the session never needs it again."""
@@ -132,7 +165,11 @@ class DecisionSettings(GameSettings):
     """Games with one decision page a round."""
 
     decision_seconds: int = setting(120, "Time for a decision; 0 is no limit.", low=0, high=86400)
-    max_missed: int = setting(3, "Rounds in a row that one may miss and stay in the study.", low=0)
+    max_missed: int = setting(3, MAX_MISSED, low=0)
+
+    @property
+    def is_timed(self) -> bool:
+        return bool(self.decision_seconds)
 
 
 @dataclass(frozen=True)
@@ -162,13 +199,39 @@ class LobbySettings(GameSettings):
 
     @property
     def waits(self) -> bool:
-        """Whether people must be there at the same time."""
         return True
 
     @property
     def rematches(self) -> bool:
         """Whether people meet others from round to round."""
         return self.rounds > 1
+
+
+@dataclass(frozen=True)
+class PairSettings(LobbySettings):
+    """Games in which nobody can complete a round without their partner."""
+
+    return_seconds: Fraction = setting(
+        Fraction(180), "If no pair can be formed for this long, the game ends.", low=1, high=3600
+    )
+    stranded_points: Fraction = setting(
+        Fraction(-1),
+        "Points for each paid round if partners left before any could be completed; "
+        "-1 takes the game's own equal split.",
+        low=-1,
+        high=10**6,
+    )
+
+    def equal_split(self) -> Fraction:
+        return Fraction(0)
+
+    @property
+    def points_if_stranded(self) -> Fraction:
+        return max(self.stranded_points, Fraction(0))
+
+    def for_session(self, seats: int) -> Self:
+        points = self.equal_split() if self.stranded_points < 0 else self.stranded_points
+        return dataclasses.replace(super().for_session(seats), stranded_points=points)
 
 
 @dataclass(frozen=True)
@@ -195,9 +258,8 @@ class GroupSettings(DecisionSettings, LobbySettings):
             raise Refusal("group_size must be at least 2: a group needs two people")
 
     def for_session(self, seats: int) -> Self:
-        return dataclasses.replace(
-            self, group_size=self.group_size or seats, feedback=self.feedback and self.waits
-        )
+        size, feedback = self.group_size or seats, self.feedback and self.waits
+        return dataclasses.replace(super().for_session(seats), group_size=size, feedback=feedback)
 
     @property
     def waits(self) -> bool:

@@ -76,6 +76,9 @@ class ShrinkingPie(RealTimeSettings):
     def trial_seconds(self) -> Fraction:
         return 2 * (self.answer_seconds + self.price_seconds / 3)
 
+    def longest_seconds(self) -> Fraction:
+        return 2 * (self.answer_seconds + self.price_seconds)
+
     def conditions(self, period: Period, turn: int) -> Facts:
         swapped = self.treatments == "counterbalanced" and turn % 2 == 1
         visible = ORDERS[self.treatments][period.block - 1] != swapped
@@ -93,6 +96,7 @@ class Turn:
     role: int
     stage: int
     opened: int
+    cut_off: bool  # for any part of it
     shown: int | None = None  # when the browser first drew it; a reload keeps this
     choice: int | None = None
     rt: float | None = None
@@ -120,21 +124,32 @@ class Bargain(Trial):
         return [turn.choice for turn in self.taken(SELLER) if turn.choice is not None]
 
     def open(self, role: int, stage: int, now: int) -> News:
-        self.turns.append(Turn(role, stage, now))
+        self.turns.append(Turn(role, stage, now, role in self.cut))
         seconds = self.rules.answer_seconds if role == BUYER else self.rules.price_seconds
         self.due = now + milliseconds(seconds)
         return [(viewer, self.view(viewer)) for viewer in ROLES]
 
     def on_due(self) -> News:
         turn = self.turn
-        if turn.role == SELLER:
-            self.leave(SELLER, self.due)
+        if turn.choice is None and (turn.role == SELLER or turn.cut_off):
+            self.leave(turn.role, self.due)
         elif turn.choice or turn.stage == 2:
             self.sold = bool(turn.choice)
             self.end(self.due)
         else:
             return self.open(SELLER, 2, self.due)
         return []
+
+    def cut_off(self, role: int, now: int) -> None:
+        """It matters only if their turn then ends unanswered."""
+        self.cut.add(role)
+        self.falter(role)
+
+    def falter(self, role: int) -> None:
+        self.turn.cut_off |= role == self.turn.role
+
+    def needs_action(self) -> bool:
+        return self.turn.choice is None
 
     def act(self, role: int, action: list[Any], now: int) -> News:
         match action:
@@ -186,18 +201,17 @@ class Bargain(Trial):
         }
 
     def missed(self) -> int:
-        """Answers that the buyer failed to give. Leaving counts as one."""
-        finished = self.turns[:-1] if self.absent else self.turns
-        unanswered = sum(turn.role == BUYER and turn.choice is None for turn in finished)
-        return unanswered + (BUYER in self.absent)
+        """Answers that the buyer failed to give, though their line was up."""
+        finished = self.turns[:-1] if self.void else self.turns
+        return sum(turn.role == BUYER and turn.choice is None for turn in finished)
 
     def idle(self, role: int) -> bool:
         answers = [turn.choice for turn in self.taken(BUYER)]
-        silent = role == BUYER and not self.absent and set(answers) == {None}
+        silent = role == BUYER and not self.void and set(answers) == {None}
         return silent or super().idle(role)
 
     def status(self, role: int) -> Status:
-        if role == BUYER and not self.absent and self.taken(BUYER)[0].choice is None:
+        if role == BUYER and not self.void and self.taken(BUYER)[0].choice is None:
             return Status.TIMED_OUT
         return super().status(role)
 
@@ -224,7 +238,7 @@ class Bargain(Trial):
             if turn.role == role:
                 record |= {f"rt{suffix}": turn.rt, f"rt{suffix}_server": turn.rt_server}
         for side, name in enumerate(self.rules.ROLE_NAMES):
-            if self.status(side) != Status.PARTNER_LEFT:
+            if self.status(side) in (Status.ANSWERED, Status.TIMED_OUT):
                 record[f"{name}_profit"] = float(self.points(side))
         prices = self.prices()
         return record | {"sold": self.sold, "surplus": self.value - prices[0] if prices else None}

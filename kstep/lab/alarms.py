@@ -6,7 +6,6 @@ due. `watch` sets them again after a restart.
 
 import asyncio
 import logging
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -22,7 +21,7 @@ def at(when: float, job: Callable[..., None], *arguments: Any) -> None:
     """Run `job(*arguments)` in a transaction. Of two alarms for one job, the earlier stands."""
 
     def schedule(loop: asyncio.AbstractEventLoop) -> None:
-        key, moment = (job, *arguments), loop.time() + when - time.time()
+        key, moment = (job, *arguments), loop.time() + when - clock.now()
         if key in pending:
             if pending[key].when() <= moment:
                 return
@@ -39,7 +38,7 @@ async def ring(job: Callable[..., None], arguments: tuple[Any, ...]) -> None:
         await database.transaction(job, *arguments)
     except database.Unavailable:
         clock.resume()
-        at(time.time() + RETRY_SECONDS, job, *arguments)
+        at(clock.now() + RETRY_SECONDS, job, *arguments)
     except Exception:
         log.exception("%s failed, and will be tried again", job.__name__)
-        at(time.time() + 10 * RETRY_SECONDS, job, *arguments)
+        at(clock.now() + 10 * RETRY_SECONDS, job, *arguments)

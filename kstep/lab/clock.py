@@ -26,6 +26,7 @@ origin = time.time() - ticks()
 resumed_at = 0.0
 beat_at = float("inf")
 stalls: list[tuple[float, float]] = []  # (end, length), in order, since `resumed_at`
+stall_listeners: set[Callable[[float], None]] = set()  # each is told the stall's length
 queued_at: ContextVar[float | None] = ContextVar("queued_at", default=None)
 tasks: set[asyncio.Task[Any]] = set()  # the loop itself keeps only weak references
 
@@ -53,10 +54,18 @@ def start() -> None:
 
 
 def beat() -> None:
-    global beat_at
-    note_silence(beat_at)
-    beat_at = now()
+    check_loop()
     asyncio.get_running_loop().call_later(BEAT_SECONDS, beat)
+
+
+def check_loop() -> None:
+    """From the loop: tell the listeners if it has just stood still."""
+    global beat_at
+    since, beat_at = beat_at, now()
+    if beat_at - since > STALL_SECONDS:
+        note_silence(since)
+        for listener in list(stall_listeners):
+            listener(beat_at - since)
 
 
 def note_silence(since: float) -> None:

@@ -34,7 +34,7 @@ def resolve(
         raise Refusal("app_sequence needs payment after the games")
     for app, kind in games.items():
         written = kind.from_config(merged, app)
-        rules = written.for_session(seats).with_files(read_rows)
+        rules = written.with_files(read_rows).for_session(seats)
         check_size(rules, seats, study)
         for name in (field.name for field in dataclasses.fields(rules)):
             if getattr(rules, name) != getattr(written, name):

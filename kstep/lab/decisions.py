@@ -1,11 +1,10 @@
 """A Player who makes one timed decision a round. The server, not the browser, ends the time."""
 
-import time
 from typing import Any
 
 from otree.api import models
 
-from kstep.lab import alarms, clock, endings, export, presence
+from kstep.lab import absence, alarms, clock, endings, export, presence
 from kstep.lab.internals import database
 from kstep.lab.internals.database import shared_field
 from kstep.lab.players import GamePlayer
@@ -31,12 +30,22 @@ class DecisionPlayer(GamePlayer):
     def deal(self) -> None:
         """Set up what this person faces in this round."""
 
+    def begun(self) -> bool:
+        return super().begun() or bool(self.shown_at)
+
+    @property
+    def missed(self) -> bool:
+        return self.status == Status.TIMED_OUT
+
+    def is_dealt(self) -> bool:
+        return bool(self.shown_at)
+
     def is_open(self) -> bool:
         return not self.status
 
     def show(self) -> None:
         if not self.shown_at:
-            self.shown_at = time.time()
+            self.shown_at = clock.now()
             self.deal()
             self.set_alarm()
         self.page_loads += 1
@@ -46,7 +55,7 @@ class DecisionPlayer(GamePlayer):
 
     def seconds_left(self) -> float | None:
         started, seconds = self.clock_started(), self.rules.decision_seconds
-        return clock.deadline(started, seconds) - time.time() if started and seconds else None
+        return clock.seconds_left(started, seconds) if started and seconds else None
 
     def is_overdue(self, grace: float = GRACE) -> bool:
         left = None if self.status else self.seconds_left()
@@ -54,7 +63,7 @@ class DecisionPlayer(GamePlayer):
 
     def set_alarm(self) -> None:
         if not self.status and (left := self.seconds_left()) is not None:
-            alarms.at(time.time() + left + GRACE, expire, type(self), self.id)
+            alarms.at(clock.arrival() + left + GRACE, expire, type(self), self.id)
 
     def answer(self) -> None:
         self.status = Status.ANSWERED.value
@@ -67,16 +76,15 @@ class DecisionPlayer(GamePlayer):
 
     def miss(self) -> None:
         """The choice stays empty, where oTree would store 0 or False."""
-        self.status, self.points = Status.TIMED_OUT.value, 0
+        self.status, self.points = Status.TIMED_OUT.value, float(self.rules.missed_points)
         participant = self.participant
-        participant.away = True
-        participant.missed += 1
+        if participant.status:
+            return
+        participant.missed += not participant.away
+        absence.set_away(participant, True)
         presence.wake(participant)
         if participant.missed > self.rules.max_missed:
             endings.end(participant, Ending.DROPPED_OUT)
-
-    def come_back(self) -> None:
-        self.participant.away = False
 
     def decided(self) -> None:
         """This decision is over, one way or another."""
@@ -88,13 +96,16 @@ class DecisionPlayer(GamePlayer):
         return self.all_rounds(type(self).status != "")
 
     def completed(self) -> bool:
-        return bool(self.in_round(self.rules.rounds).status)
+        return self.in_round(self.rules.rounds).status not in ("", Status.INTERRUPTED)
 
     def withdraw(self, status: Status) -> None:
         for player in self.all_rounds(type(self).status == ""):
-            if player.clock_started():
+            under_way = player.clock_started()
+            if status == Status.TIMED_OUT:
+                player.miss()
+            elif under_way:
                 player.status = status.value
-                player.points = 0 if status == Status.TIMED_OUT else None
+            if under_way:
                 player.decided()
 
     @classmethod
@@ -113,9 +124,13 @@ class DecisionPlayer(GamePlayer):
                 query = query.filter(cls.round_number < first.round_number)
         return query.with_entities(*(getattr(cls, name) for name in fields)).all()
 
+    def bare_row(self) -> dict[str, Any]:
+        """Of a round that was never dealt, because the person had left."""
+        return export.decision_columns(self, self)
+
     def export_row(self) -> dict[str, Any]:
         timing = {name: self.field_maybe_none(name) for name in ("rt", "rt_server", "rt_check")}
-        return export.decision_columns(self, self) | timing | self.added_fields()
+        return self.bare_row() | timing | self.added_fields()
 
 
 def expire(model: type[DecisionPlayer], key: int) -> None:

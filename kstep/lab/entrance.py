@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from kstep.lab import formats
+from kstep.lab import endings, formats
 from kstep.lab.internals import database, pages, server, text
 from kstep.lab.sessions import study_of
 from kstep.lab.study import Ending, Study
@@ -38,6 +38,8 @@ def exit_for(study: Study, ending: Ending, person: str, assignment: str, submit_
 
 def exit_of(participant: Any) -> Exit:
     study, ending = study_of(participant.session), Ending(participant.status)
+    if not endings.show_code(participant):
+        return Exit(study.recruiter.title, code="", address="", assignment="")
     person = text.label_of(participant)
     return exit_for(study, ending, person, participant.assignment, participant.submit_to)
 

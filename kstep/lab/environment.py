@@ -25,9 +25,12 @@ PARTICIPANT_FIELDS = [
     "consented",
     "quiz_failures",
     "away",
+    "changed_at",
     "missed",
-    "forfeited",
     "waited",
+    "paid_wait",
+    "rounds_done",
+    "code_shown",
     "ended_at",
     "bonus",
 ]

@@ -46,7 +46,7 @@ def decision_table(app: str, players: Iterable[Any]) -> Rows:
     return tabulate(
         table,
         (
-            settings_in(table, p.rules) | p.export_row()
+            settings_in(table, p.rules) | (p.export_row() if p.is_dealt() else p.bare_row())
             for p in players
             if p.field_maybe_none("status")
         ),
@@ -139,6 +139,7 @@ def payment_record(person: Any) -> dict[str, Any]:
         "draw_seed": person.draw_seed,
         **dataclasses.asdict(pay),
         "total": pay.total,
+        "code_shown": endings.code_shown(person),
     }
 
 
@@ -155,7 +156,7 @@ def turned_away(session: Any) -> Iterator[dict[str, Any]]:
             "assignment": assignment,
             "ending": Ending.STUDY_FULL.value,
             "currency": study.currency,
-            **{"fee": fee, "wait_pay": zero, "bonus": zero, "total": fee},
+            **{"fee": fee, "wait_pay": zero, "bonus": zero, "total": fee, "code_shown": True},
         }
 
 

@@ -1,12 +1,12 @@
 """A Player who decides at the same time as a group.
 
 A cohort moves in step: a round opens, is scored once everyone awaited has answered or run out
-of time, and the next opens. Strangers never wait; their paid rounds are scored afterwards.
+of time, and the next opens. Those who are away are not awaited, but a round that nobody can play
+is held for them. Strangers never wait; their paid rounds are scored afterwards.
 """
 
 import itertools
 import math
-import time
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, Self
@@ -14,7 +14,7 @@ from typing import Any, Self
 from otree.api import models
 
 from kstep.games.draws import shuffled
-from kstep.lab import clock, presence
+from kstep.lab import absence, alarms, clock, presence
 from kstep.lab.decisions import DecisionPlayer
 from kstep.lab.internals import database
 from kstep.lab.internals.database import shared_field
@@ -69,29 +69,99 @@ class GroupPlayer(DecisionPlayer):
         self.group_size = self.group_size or self.rules.group_size
         super().show()
 
-    def latest_start(self) -> float:
-        reading = self.rules.feedback_seconds * (self.rules.feedback and self.round_number > 1)
-        return self.opened_at + reading + LOADING_SECONDS
+    @property
+    def size(self) -> int:
+        """People in this person's group. It is smaller than planned if some did not come."""
+        return self.group_size or self.rules.group_size
 
-    def longest_wait(self) -> float | None:
-        """Until the time of the slowest in this round runs out."""
-        seconds = self.rules.decision_seconds
-        return clock.deadline(self.latest_start(), seconds) - time.time() if seconds else None
+    def is_dealt(self) -> bool:
+        return bool(self.opened_at) or super().is_dealt()
+
+    def can_play(self) -> bool:
+        return not self.participant.away
+
+    def return_seconds(self) -> float:
+        """How long those who are here wait for others, if they cannot play without them."""
+        return 0
+
+    def lead_seconds(self) -> float:
+        """From the round's opening until the time for a decision runs regardless."""
+        reading = self.rules.feedback and self.round_number > 1
+        return self.rules.feedback_seconds * reading + LOADING_SECONDS
 
     def clock_started(self) -> float:
         if not self.opened_at:
             return self.shown_at
-        return min(self.shown_at or math.inf, self.latest_start())
+        latest = clock.deadline(self.opened_at, self.lead_seconds())
+        return min(self.shown_at or latest, latest)
+
+    def seconds_left(self) -> float | None:
+        return super().seconds_left() if self.awaited or not self.opened_at else None
+
+    def still_awaited(self) -> Any:
+        here = {"subsession_id": self.subsession_id, "cohort": self.cohort}
+        return database.find(type(self), status="", awaited=True, **here)
+
+    def longest_wait(self) -> float | None:
+        """Until the time of the slowest in this round runs out."""
+        if not (seconds := self.rules.decision_seconds):
+            return None
+        model = type(self)
+        times = self.still_awaited().with_entities(model.shown_at, model.opened_at)
+        lead = self.lead_seconds()
+        starts = [min(shown or math.inf, opened + lead) for shown, opened in times]
+        return clock.seconds_left(max(starts), seconds) if starts else None
+
+    def seconds_held(self) -> float | None:
+        """If nobody can play this round, how much longer it is kept for those who are away."""
+        if self.scored or self.still_awaited().with_entities(type(self).id).first():
+            return None
+        staying = [p for p in self.cohort_players() if not p.participant.status]
+        played = any(p.status in (Status.ANSWERED, Status.TIMED_OUT) for p in staying)
+        if played or not any(p.participant.away and not p.status for p in staying):
+            return None
+        if all(player.participant.away for player in staying):
+            return math.inf  # the wait costs nobody anything
+        since = max(absence.changed_at(player.participant) for player in staying)
+        return max(clock.seconds_left(since, self.return_seconds()), 0) or None
 
     def decided(self) -> None:
         if self.opened_at:
             advance(self)
 
+    def current_round(self) -> Self | None:
+        """This person's round that has opened, and in which they are yet to decide."""
+        model = type(self)
+        return next(iter(self.all_rounds(model.opened_at > 0, model.status == "")), None)
+
+    def rejoin(self) -> None:
+        """This person has come back while this round is open."""
+
     def come_back(self) -> None:
         super().come_back()
-        model = type(self)
-        for player in self.all_rounds(model.opened_at > 0, model.status == ""):
-            await_those_here(player.cohort_players())
+        if player := self.current_round():
+            player.opened_at = clock.now() + LOADING_SECONDS - player.lead_seconds()  # a full time
+            player.rejoin()
+            await_those_here(players := player.cohort_players())
+            for other in players:
+                call(other)  # their wait has changed
+            advance(player)
+
+    def stakes(self) -> dict[str, Any]:
+        stakes = super().stakes()
+        if player := self.current_round():
+            if (held := player.seconds_held()) is None:
+                stakes["meanwhile"] = "goes on"
+            elif held < stakes["seconds"]:
+                stakes |= {"meanwhile": "waits", "seconds": round(held)}
+        return stakes
+
+    @classmethod
+    def resume(cls, session: Any) -> None:
+        super().resume(session)
+        under_way = database.find(cls, cls.opened_at > 0, session=session, scored=False)
+        for player in {player.cohort: player for player in under_way}.values():
+            advance(player)
 
     def group_answers_to(self, field: str) -> list[Any]:
         """One field of each answer in the group, without the cost of loading its players."""
@@ -104,19 +174,14 @@ class GroupPlayer(DecisionPlayer):
             type(self), subsession_id=self.subsession_id, cohort=self.cohort
         )
 
-    def completed(self) -> bool:
-        return super().completed() and (self.in_round(self.rules.rounds).scored or not self.cohort)
-
-    def draw_paid(self, played: Sequence[Self]) -> list[Self]:
-        void = [p for p in played if p.scored and p.field_maybe_none("points") is None]
-        return super().draw_paid([player for player in played if player not in void])
-
     def score_paid(self, paid: Sequence[Self], final: bool) -> bool:
         return all(player.score_as_stranger(final) for player in paid)
 
     def score_as_stranger(self, final: bool) -> bool:
         if self.scored or self.status != Status.ANSWERED:
             return True
+        if self.cohort:
+            return False  # they answered and left, and their group has yet to
         model = type(self)
         pool = database.with_participants(
             model,
@@ -151,7 +216,7 @@ def open_round(players: Sequence[GroupPlayer]) -> None:
     for number, members in enumerate(regroup(players), taken + 1):
         group = first.new_group(number)
         for place, player in enumerate(members, 1):
-            player.group, player.group_size, player.opened_at = group, len(members), time.time()
+            player.group, player.group_size, player.opened_at = group, len(members), clock.now()
             if not first.rules.FIXED_ROLES:
                 player.id_in_group = place
             player.deal()
@@ -178,18 +243,30 @@ def regroup(players: Sequence[GroupPlayer]) -> list[list[GroupPlayer]]:
 
 def await_those_here(players: Sequence[GroupPlayer]) -> None:
     """Someone who timed out costs the others nothing more until they say that they are back."""
-    anyone_here = any(not player.participant.away for player in players)
     for player in players:
-        player.awaited = not (anyone_here and player.participant.away)
+        player.awaited = player.can_play()
         player.set_alarm()
+
+
+def call(player: GroupPlayer) -> None:
+    if player.participant.is_on_wait_page or player.participant.away:
+        presence.wake(player.participant)
+
+
+def release(model: type[GroupPlayer], key: int) -> None:
+    if player := database.get(model, key):
+        advance(player)
 
 
 def advance(player: GroupPlayer) -> None:
     """Score the round if nobody is awaited, and so on through any that nobody can play."""
     model = type(player)
     while not player.scored:
-        here = {"subsession_id": player.subsession_id, "cohort": player.cohort}
-        if database.find(model, status="", awaited=True, **here).with_entities(model.id).first():
+        if player.still_awaited().with_entities(model.id).first():
+            return
+        if held := player.seconds_held():
+            if held < math.inf:
+                alarms.at(clock.arrival() + held, release, model, player.id)
             return
         players = player.cohort_players()
         score(players)
@@ -215,14 +292,11 @@ def score(players: Sequence[GroupPlayer]) -> None:
         player.scored = True
         if player.status == Status.ANSWERED:
             groups[player.group_id].append(player)
-        if player.participant.is_on_wait_page:
-            presence.wake(player.participant)
-    for player in players:
-        if player.status == Status.INTERRUPTED:
-            groups.pop(player.group_id, None)  # or a lone answer would win by default
+        call(player)
     for members in groups.values():
         for player, outcome in zip(members, members[0].outcomes(members), strict=True):
             player.record(outcome, len(members))
     for player in players:
-        if not player.status:
+        if not player.status and player.participant.away:
             player.miss()
+        player.status = player.status or Status.PARTNER_LEFT.value

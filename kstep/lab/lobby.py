@@ -1,31 +1,50 @@
 """Gathers those who have passed the quiz, and are present, into cohorts."""
 
-import time
 from typing import Any
 
 from kstep.games.draws import shuffled
 from kstep.games.settings import LobbySettings
-from kstep.lab import alarms, clock, endings, presence
-from kstep.lab.internals import database
+from kstep.lab import absence, alarms, clock, endings, presence
+from kstep.lab.internals import database, pages
 from kstep.lab.internals.sessions import app_module
 from kstep.lab.sessions import rules_of, study_of
 from kstep.lab.study import Ending, Study
 
-RECONNECT_SECONDS = 15  # after a restart, before anyone counts as gone
+RECONNECT_SECONDS = 15  # after an outage, before the cap ends anyone's wait
 
 
-def deadline(since: float, study: Study) -> float:
-    return max(since + float(60 * study.lobby_minutes), clock.resumed_at + RECONNECT_SECONDS)
+def cap(since: float, study: Study) -> float:
+    return since + float(60 * study.lobby_minutes)
 
 
 def seconds_left(since: float, study: Study) -> float:
-    return deadline(since, study) - clock.arrival()
+    return max(cap(since, study), clock.resumed_at + RECONNECT_SECONDS) - clock.arrival()
 
 
 def enter(player: Any) -> None:
-    player.lobby_since = player.lobby_since or clock.now()
-    presence.page_sent(player.participant)
+    """Called for every load of the lobby's page."""
+    participant, study = player.participant, player.study
+    count_wait(participant)  # before this page makes them present again
+    if not player.lobby_since:
+        player.lobby_since = now = clock.now()
+        participant.paid_wait = (now, cap(now, study)) if study.online else None
+    presence.page_sent(participant)
     check(player.app, player.session_id)
+
+
+def count_wait(participant: Any) -> None:
+    """Add the time since the last count, if they are here. Leaving then takes none of it away."""
+    if span := pages.stored(participant, "paid_wait"):
+        counted, end = span
+        until = min(clock.now(), end)
+        participant.waited += max(until - counted, 0) * presence.is_present(participant)
+        participant.paid_wait = (until, end) if until < end else None
+
+
+def stop_waiting(participant: Any) -> None:
+    count_wait(participant)
+    participant.paid_wait = None
+    presence.wake(participant)
 
 
 def check(app: str, session_id: int, hurry: bool = False) -> None:
@@ -35,30 +54,32 @@ def check(app: str, session_id: int, hurry: bool = False) -> None:
     arrivals = [since for (since,) in unplaced.with_entities(model.lobby_since)]
     if not (times := [since for since in arrivals if since]):
         return
-    alarms.at(time.time() + 1, check, app, session_id)
+    alarms.at(clock.now() + 1, check, app, session_id)
     session = database.sessions(id=session_id).one()
-    rules, study = rules_of(session, app), study_of(session)
-    size = rules.cohort_size or (rules.group_size if study.online else session.num_participants)
-    overdue = time.time() >= deadline(min(times), study)
-    if not (hurry or overdue or len(times) >= min(size, len(arrivals))):
+    rules, study, seats = rules_of(session, app), study_of(session), session.num_participants
+    size = rules.cohort_size or (rules.group_size if study.online else seats)
+    # A session that is one group plays once, or its prize would be paid twice.
+    too_late = rules.group_size == seats and database.highest(model.cohort, session_id=session_id)
+    overdue = seconds_left(min(times), study) <= 0
+    if not (hurry or overdue or too_late or len(times) >= min(size, len(arrivals))):
         return
 
     waiting = sorted(unplaced.filter(model.lobby_since > 0), key=lambda p: p.lobby_since)
-    present = [player for player in waiting if presence.is_present(player.participant)]
-    nobody_else = len(present) == len(arrivals)
+    present = [p for p in waiting if presence.is_present(p.participant) and not too_late]
+    nobody_else = too_late or len(present) == len(arrivals)
     if not (study.online or rules.cohort_size):
         present = at_random(present, "lobby")  # a slow reader is no likelier to be left over
     while len(present) >= size:
         start(present[:size])
         del present[:size]
-    late = [player for player in waiting if time.time() >= deadline(player.lobby_since, study)]
+    late = [player for player in waiting if seconds_left(player.lobby_since, study) <= 0]
     if hurry or nobody_else or set(late) & set(present):
-        start(present[: usable(len(present), rules, session.num_participants)])
+        start(present[: usable(len(present), rules, seats)])
     for player in waiting if nobody_else else late:
-        if not player.cohort:
-            leave(player)
-            here = player in present
-            endings.end(player.participant, Ending.NO_PARTNER if here else Ending.DROPPED_OUT)
+        # Someone who is not here has their usual time to come back, and is let go then.
+        if not (player.cohort or absence.is_silent(player.participant)):
+            stop_waiting(player.participant)
+            endings.end(player.participant, Ending.NO_PARTNER)
 
 
 def usable(people: int, rules: LobbySettings, seats: int) -> int:
@@ -75,14 +96,6 @@ def at_random(players: list[Any], purpose: str) -> list[Any]:
 
 def start(players: list[Any]) -> None:
     for player in players:
-        leave(player)
+        stop_waiting(player.participant)
     if players:
         type(players[0]).start(at_random(players, "cohort"))
-
-
-def leave(player: Any) -> None:
-    participant, study = player.participant, player.study
-    if study.online and presence.is_present(participant):
-        waited = min(time.time() - player.lobby_since, float(60 * study.lobby_minutes))
-        participant.waited += waited
-    presence.wake(participant)

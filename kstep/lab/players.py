@@ -1,12 +1,13 @@
 """What the lobby, the payment and the export ask of every game's Player."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any, Self
 
 from otree.api import models
 
 from kstep.games.draws import shuffled
-from kstep.lab import export
+from kstep.lab import absence, export, terms  # noqa
 from kstep.lab.charts import Chart
 from kstep.lab.internals import database
 from kstep.lab.internals.database import shared_field
@@ -48,8 +49,26 @@ class GamePlayer(LabPlayer):
     def resume(cls, session: Any) -> None:
         """The server has restarted while this session was under way."""
 
+    def begun(self) -> bool:
+        """Whether this game has started for this person. Asked of their first round's Player."""
+        return bool(self.cohort)
+
     def withdraw(self, status: Status) -> None:
-        """This person has reached an ending. Give `status` to any decision under way."""
+        """This person has reached an ending. Give `status` to any decision under way. If it is
+        `timed out` they have left, and every round still to come is missed too."""
+
+    def come_back(self) -> None:
+        absence.set_away(self.participant, False)
+
+    def stakes(self) -> dict[str, Any]:
+        """What `kstep/Missed.html` tells someone who is away. `meanwhile` is paused, goes on,
+        waits or over."""
+        since = list(takewhile(lambda d: d.status == Status.TIMED_OUT, reversed(self.decisions())))
+        return {
+            "missed": len(since) or 1,
+            "meanwhile": "over" if self.completed() else "paused",
+            "seconds": round(max(absence.seconds_to_return(self.participant), 0)),
+        }
 
     def decisions(self) -> list[Any]:
         """This person's decisions that are over and count for pay, in order."""

@@ -33,7 +33,7 @@ class Link:
 
     @property
     def present(self) -> bool:
-        return self.connected and time.time() - self.heard_at < SILENCE_SECONDS
+        return self.connected and clock.seconds_left(self.heard_at, SILENCE_SECONDS) > 0
 
     @property
     def round_trip_ms(self) -> int | None:
@@ -46,7 +46,7 @@ links: defaultdict[str, Link] = defaultdict(Link)
 def page_sent(participant: Any) -> str:
     """Count the person as here until the page's socket takes over, and give its address."""
     link = links[participant.code]
-    link.heard_at, link.connected, link.stale_page = time.time(), True, 0
+    link.heard_at, link.connected, link.stale_page = clock.now(), True, 0
     return f"/presence/{server.sign(f'{participant.code}-{pages.page_index(participant)}')}"
 
 
@@ -97,7 +97,7 @@ async def keep_in_touch(socket: WebSocket, link: Link, page: int) -> None:
         async with asyncio.timeout(3 * SILENCE_SECONDS):
             link.hidden = await socket.receive_text() == "hidden"
         link.round_trips.append(time.monotonic() - asked)
-        link.heard_at, link.connected = time.time(), True
+        link.heard_at, link.connected = clock.now(), True
         with suppress(TimeoutError):
             async with asyncio.timeout(PING_SECONDS):
                 await socket.receive_text()  # raises as soon as the tab closes

@@ -42,7 +42,7 @@ class Study(Settings):
         Fraction(3, 20), "Pay for time in the lobby, online.", low=0, high=10**6
     )
     away_minutes: Fraction = setting(
-        Fraction(30), "Someone whose page has been closed this long has dropped out.", low=0.01
+        Fraction(30), "Time to come back after missing a round or closing the page.", low=0.01
     )
     settle_minutes: Fraction = setting(
         Fraction(30), "How long a stranger's bonus waits for others to be drawn from.", low=0
@@ -61,7 +61,10 @@ class Study(Settings):
     fee_unsuitable_device: str = setting("", FEE)
     fee_no_partner: str = setting("", "Pay for this ending; empty is participation_fee.")
     fee_study_full: str = setting("", "Pay for this ending; empty is 0.")
-    fee_dropped_out: str = setting("", FEE)
+    fee_dropped_out: str = setting(
+        "",
+        "Pay for this ending; empty is participation_fee, online times the share of rounds done.",
+    )
 
     def check(self) -> None:
         if not is_currency(self.currency):
@@ -99,13 +102,14 @@ class Study(Settings):
     def quiz_limit(self) -> int:
         return self.quiz_attempts if self.quiz_attempts >= 0 else 3 * self.online
 
-    def fee(self, ending: Ending) -> Fraction:
+    def fee(self, ending: Ending, done: Fraction = Fraction(0)) -> Fraction:
+        """`done` is the share of the rounds that someone who dropped out did not miss."""
         name = f"fee_{ending.name.lower()}"
         if written := getattr(self, name, ""):
             return convert(name, written, Fraction)
         came_to_the_lab = not self.online and ending != Ending.STUDY_FULL
         owed = came_to_the_lab or ending in (Ending.FINISHED, Ending.NO_PARTNER)
-        return self.participation_fee * owed
+        return self.participation_fee * (owed or done)
 
     def exit(self, ending: Ending, recruiter_id: str) -> tuple[str, str]:
         """The code to show and the address to return to. Either may be empty."""

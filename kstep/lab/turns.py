@@ -1,18 +1,17 @@
 """A Player who takes turns with one partner. Each turn is timed as a decision of its own.
 
-A round is over for both when either ends it or misses a turn. Nobody is made to wait for someone
-who has timed out and not come back: their partner sits the round out, and it does not count.
+A round is over for both when either ends it or misses a turn. A pair does not begin a round while
+one of them is away.
 """
 
 import json
-import time
 from collections.abc import Sequence
 from typing import Any, Self
 
 from otree.api import models
 
-from kstep.lab import presence
-from kstep.lab.groups import LOADING_SECONDS, GroupPlayer
+from kstep.lab import clock
+from kstep.lab.groups import LOADING_SECONDS, GroupPlayer, call
 from kstep.lab.internals import database
 from kstep.lab.internals.database import shared_field
 from kstep.lab.pages import WaitingPage
@@ -37,16 +36,23 @@ class TurnPlayer(GroupPlayer):
 
     @classmethod
     def grouped(cls, members: Sequence[Self]) -> None:
-        here = [player for player in members if not player.participant.away]
-        if len(here) == 2:
-            min(here, key=lambda player: player.id_in_group).turn_at = time.time()
-        elif here:
-            here[0].status = Status.PARTNER_LEFT.value
+        if len(members) == 2 and not any(p.status or p.participant.away for p in members):
+            min(members, key=lambda player: player.id_in_group).turn_at = clock.now()
+
+    def rejoin(self) -> None:
+        if partner := self.other():
+            self.grouped([self, partner])
+
+    def can_play(self) -> bool:
+        partner = self.other()
+        return bool(partner and (self.turn_at or partner.turn_at))
+
+    def return_seconds(self) -> float:
+        return float(self.rules.return_seconds)
 
     def was_cut_short(self) -> bool:
         """Whether the round had begun when this person's partner went away."""
-        partner = self.other() if self.status == Status.PARTNER_LEFT else None
-        return bool(partner and (self.turn_at or partner.turn_at))
+        return self.status == Status.PARTNER_LEFT and self.can_play()
 
     def is_open(self) -> bool:
         return not self.status and bool(self.turn_at)
@@ -60,8 +66,12 @@ class TurnPlayer(GroupPlayer):
     def seconds_left(self) -> float | None:
         return super().seconds_left() if self.turn_at else None
 
-    def longest_wait(self) -> None:
+    def longest_wait(self) -> float | None:
         """Nobody can say how many turns the other pairs will take."""
+        partner = self.other()
+        if not self.status and partner and partner.turn_at:
+            return partner.seconds_left()
+        return self.seconds_held()
 
     def answer(self) -> None:
         timing = {name: self.field_maybe_none(name) for name in TIMING}
@@ -70,7 +80,7 @@ class TurnPlayer(GroupPlayer):
         partner = self.other()
         assert partner
         if mover := self.moved(partner):
-            mover.turn_at, mover.shown_at, mover.page_loads = time.time(), 0, 0
+            mover.turn_at, mover.shown_at, mover.page_loads = clock.now(), 0, 0
             mover.set_alarm()
             call(mover)
         else:
@@ -85,14 +95,6 @@ class TurnPlayer(GroupPlayer):
             call(partner)
         super().decided()
 
-    def come_back(self) -> None:
-        """A round that opened meanwhile has no partner left in it."""
-        super().come_back()
-        model = type(self)
-        for player in self.all_rounds(model.opened_at > 0, model.status == ""):
-            player.status = Status.PARTNER_LEFT.value
-            player.decided()
-
     def export_row(self) -> dict[str, Any]:
         first, *later = json.loads(self.timings) or [dict.fromkeys(TIMING)]
         row = super().export_row() | first
@@ -101,12 +103,10 @@ class TurnPlayer(GroupPlayer):
         return row
 
 
-def call(player: TurnPlayer) -> None:
-    if player.participant.is_on_wait_page:
-        presence.wake(player.participant)
-
-
 class AwaitTurn(WaitingPage):
     @staticmethod
     def is_displayed(player: Any) -> bool:
         return bool(player.opened_at) and not (player.status or player.turn_at)
+
+    def seconds_left(self) -> float | None:
+        return self.player.longest_wait()

@@ -1,26 +1,24 @@
 """Looks after each running session: ends those who have left, and settles waiting bonuses."""
 
-import time
-
-from kstep.lab import alarms, clock, endings, lobby, presence
+from kstep.lab import absence, alarms, clock, endings, lobby
 from kstep.lab.internals import database, pages, server
-from kstep.lab.sessions import games_of, study_of
+from kstep.lab.sessions import games_of
 
 SECONDS = 3
 
 
 def keep(session_id: int) -> None:
-    alarms.at(time.time() + SECONDS, sweep, session_id)
+    alarms.at(clock.now() + SECONDS, sweep, session_id)
 
 
 def sweep(session_id: int) -> None:
     if not (session := database.sessions(id=session_id).first()):
         return
-    patience = float(60 * study_of(session).away_minutes)
-    playing = database.participants(session=session, status="", visited=True).all()
+    seated = database.participants(session=session, status="", visited=True)
+    playing = [person for person in seated if pages.has_answered_a_page(person)]
     for person in playing:
-        last_sign = max(pages.last_request(person), presence.links[person.code].heard_at)
-        if not presence.is_present(person) and time.time() > clock.deadline(last_sign, patience):
+        lobby.count_wait(person)
+        if absence.is_out_of_time(person):
             endings.end(person, endings.ending_of_absent(person))
     endings.settle_waiting(session)
     if playing or session.vars["unsettled"]:
@@ -34,12 +32,12 @@ def resume_sessions() -> None:
         if database.participants(session=session, status="", visited=True).first():
             for app, model in games_of(session).items():
                 model.resume(session)
-                alarms.at(time.time(), lobby.check, app, session.id)
+                alarms.at(clock.now(), lobby.check, app, session.id)
         keep(session.id)
 
 
 async def resume() -> None:
-    alarms.at(time.time(), resume_sessions)
+    alarms.at(clock.now(), resume_sessions)
 
 
 server.background.append(resume)

@@ -36,6 +36,12 @@ PAYMENT = Table(
         Column("wait_pay", float, "Pay for time in the lobby.", "money"),
         Column("bonus", float, "Earnings from the games; empty until they are settled.", "money"),
         Column("total", float, "fee + wait_pay + bonus.", "money"),
+        Column(
+            "code_shown",
+            bool,
+            "0 if they had gone before they saw the code for which the panel pays the fee, so that "
+            "it is owed with the bonus. Empty while they may yet see it, and otherwise 1.",
+        ),
     ),
 )
 SETTINGS = Table(

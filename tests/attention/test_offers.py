@@ -1,5 +1,7 @@
 """Alternating offers on a real server."""
 
+import re
+
 import pytest
 
 from kstep import Refusal
@@ -22,10 +24,11 @@ def test_the_perfect_offer_and_shrinking_pies():
 def test_three_stages_in_a_browser(server, open_page):
     session = server.create_session(APP, 2, rounds=1, pie_spread=0, seed=4)
     mine, theirs = server.start_links(session)
-    other = Person(theirs).pass_quiz()
     page = open_page(mine)
     agree(page)
     answer_quiz(page, QUIZZES[APP])
+    page.wait_for_url("**/Lobby/*")
+    other = Person(theirs).pass_quiz()
 
     def confirm():
         page.get_by_role("button", name="Confirm").click()
@@ -50,7 +53,7 @@ def test_three_stages_in_a_browser(server, open_page):
     confirm()
     other.reach("Move").submit(accepted_3=True)
     assert page.inner_text("#points") == "100"
-    assert "From your choices$0.25" in other.reach("Results").submit().text
+    assert "Alternating offers$0.25" in other.reach("Results").submit().text
 
     tables = server.export(session)
     first, second = sorted(tables[APP], key=lambda row: row["role"])
@@ -63,16 +66,28 @@ def test_three_stages_in_a_browser(server, open_page):
     assert {("1", "pie_2"), ("2", "pie_3")} <= looks
 
 
-def test_someone_who_leaves_costs_their_partner_one_time_out(server):
-    session, people = seated(server, APP, 2, rounds=6, decision_seconds=1, seed=4)
-    leaver, stayer = people
+def test_a_partner_who_never_returns_leaves_the_other_an_equal_split(server):
+    settings = {"rounds": 6, "decision_seconds": 1, "return_seconds": 5, "away_minutes": 0.25}
+    session, [leaver, stayer] = seated(server, APP, 2, seed=4, **settings)
     assert "did not answer" in stayer.reach("Results").text
-    stayer.submit()
-    assert (stayer.ending, leaver.reload().ending) == ("finished", "dropped out")
+    assert stayer.submit().reach("Receipt").ending == "finished"
+    assert "No round could be completed, because other people left" in stayer.text
+    assert "Total$7.50" in stayer.text
+    assert leaver.reach("Receipt").ending == "dropped out"
     rows = server.export(session)[APP]
     assert {row["status"] for row in rows if row["participant"] == stayer.code} == {"partner left"}
     # Only the first round gave anyone a turn to miss.
     assert {row["round"] for row in rows if row["offer_1"] or row["looks"]} <= {"1"}
+
+
+def test_one_missed_move_does_not_end_a_game_of_two(server):
+    _, [slow, partner] = seated(server, APP, 2, rounds=3, decision_seconds=4, seed=4)
+    assert "Your partner is away" in partner.reach("Results").submit().text
+    assert 150 < float(re.search(r'data-seconds="([\d.]+)', partner.response.text)[1]) <= 180
+    assert "cannot play without you, and are waiting" in slow.reach("Missed").text
+    assert "Round 2 of 3" in slow.submit().text
+    slow.submit(offer_1=7)
+    assert "offers you 7 points" in partner.reload().text
 
 
 def test_someone_who_comes_back_plays_on(server):
@@ -84,10 +99,10 @@ def test_someone_who_comes_back_plays_on(server):
     answerer.submit(accepted_1=True)
     absent = firsts[1].reach("Missed")
     # Round 2 has opened without them, and goes on for the one pair that is whole.
-    assert "nobody to play with" in absent.submit().text
+    assert "The others are playing on" in absent.text
     for person in (firsts[0], *seconds):
         person.reach("Results").submit()
-    firsts[0].submit(offer_1=1)
-    (answerer,) = (person for person in seconds if person.reload().page == "Move")
-    answerer.submit(accepted_1=True)
-    assert "Round 3 of 3" in absent.reach("Move").text
+    assert sum("Your partner is away" in person.text for person in seconds) == 1
+    assert "Round 2 of 3" in absent.submit().text
+    absent.submit(offer_1=1)
+    assert sum("offers you 1 points" in person.reload().text for person in seconds) == 1

@@ -1,6 +1,7 @@
 import time
 
-from tests.people import Person, admin, seated, steer
+from tests.lab.test_keeping_earnings import endings
+from tests.people import Person, admin, eventually, seated, steer
 
 ONLINE = {"panel": "prolific", "code_finished": "DONE1"}
 
@@ -27,13 +28,37 @@ def test_closing_a_session_pays_for_what_was_played(server):
     ]
 
 
-def test_a_round_cut_short_keeps_its_answers_and_pays_nobody(server):
-    session, [hasty, *_] = seated(server, "beauty_contest", 3)
-    hasty.submit(guess=100)
+def test_a_round_cut_short_is_scored_on_the_answers_that_are_in(server):
+    session, [*quick, slow] = seated(server, "beauty_contest", 6)
+    for person, guess in zip(quick, (10, 20, 30, 40, 50), strict=True):
+        person.submit(guess=guess)
     steer(server, session, "close")
-    assert "No round could be played" in hasty.reload().text
-    row = server.export(session)["beauty_contest"][0]
-    assert (row["status"], row["guess"], row["points"], row["paid"]) == ("answered", "100", "", "0")
+    assert "No round could be completed before the session closed" in slow.reload().text
+    assert "You won" in quick[1].reload().text
+    tables = server.export(session)
+    assert [row["points"] for row in tables["beauty_contest"]] == ["0", "20", "0", "0", "0", ""]
+    assert [row["total"] for row in tables["payment"]] == ["5.00", "25.00"] + ["5.00"] * 4
+
+
+def test_closing_in_round_one_treats_a_group_alike(server):
+    session, [answers, *_] = seated(server, "entry_game", 3, group_size=3)
+    answers.submit(entered="False")
+    steer(server, session, "close")
+    rows = server.export(session)["payment"]
+    assert [(row["ending"], row["total"]) for row in rows] == [
+        ("finished", "15.25"),
+        *[("finished", "15.00")] * 2,
+    ]
+
+
+def test_a_seat_that_never_consented_is_owed_nothing(server):
+    session = server.create_session("beauty_contest", 2, away_minutes=0.01)
+    opened, left = map(Person, server.start_links(session))
+    left.to_quiz()
+    eventually(lambda: endings(server, session) == ["", "dropped out"])
+    assert opened.reload().page == "Consent"
+    steer(server, session, "close")
+    assert [row["total"] for row in server.export(session)["payment"]] == ["0.00", "5.00"]
 
 
 def test_closing_pays_the_disconnected_and_the_waiting_but_not_the_idle(server):

@@ -58,18 +58,17 @@ def test_a_time_out_cannot_be_claimed_early_and_never_stores_the_form(server):
 
 def test_a_partner_who_leaves_costs_the_other_nothing(server):
     settings = {"matching": "fixed", "games": "stag_hunt", "rounds": 5, "paid_rounds": 0}
-    settings |= {"max_missed": 1, "decision_seconds": 3, "point_value": 1}
+    settings |= {"max_missed": 0, "decision_seconds": 3, "point_value": 1}
     session, [stays, leaves] = seated(server, "matrix_games", 2, {"partner": "same"}, **settings)
     stays.submit(action=1).reach("Results")
     assert "average of your row" in stays.text
-    assert stays.submit().submit(action=2).submit().ending == "finished"
+    assert stays.submit().ending == "finished"
+    assert "For 4 paid rounds that you could not play, at your average of 28" in stays.text
     assert leaves.reload().ending == "dropped out"
     tables = server.export(session)
     statuses = [row["status"] for row in rows_of(tables, "matrix_games", stays)]
-    assert statuses == ["answered"] * 2 + ["partner left"] * 3
-    assert (
-        rows_of(tables, "payment", stays)[0]["bonus"] == "12.50"
-    )  # five times the mean of 2 and 3
+    assert statuses == ["answered"] + ["partner left"] * 4
+    assert rows_of(tables, "payment", stays)[0]["bonus"] == "10.00"
     assert rows_of(tables, "payment", leaves)[0]["bonus"] == "0.00"
 
 

@@ -185,6 +185,8 @@ def test_shrinking_pie(server, open_page):
     assert seller.locator(".scene").inner_html() == scene
     shown, clicked = witnessed(buyer, "shown"), witnessed(buyer, "click")
     buyer.close()
+    seller.locator("#price").fill("20", timeout=30_000)
+    seller.keyboard.press("Enter")
     paid = total(seller)
     look(seller, "seller-receipt")
 
@@ -194,9 +196,9 @@ def test_shrinking_pie(server, open_page):
     assert [[row[name] for name in columns] for row in (first, second, third)] == [
         ["1", "1", "answered", "60", "0", "30", ""],
         ["1", "1", "answered", "0", "1", "", ""],
-        ["2", "0", "timed out", "45", "0", "", ""],
+        ["2", "0", "timed out", "45", "0", "20", ""],
     ]
-    assert [row["points"] for row in (first, second, third)] == ["-5", second["value"], "-5"]
+    assert [row["points"] for row in (first, second, third)] == ["-5", second["value"], "0"]
     sellers = [row["status"] for row in tables["shrinking_pie_sellers"]]
     assert sellers == ["answered", "answered", "partner left"]
     assert paid == f"{5 + 200 / 7:.2f}"

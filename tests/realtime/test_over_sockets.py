@@ -109,7 +109,7 @@ def test_five_people_share_sitting_out_and_are_paid_by_the_sealed_draw(server):
 
 @pytest.mark.parametrize("goodbye", [True, False])
 def test_someone_who_leaves_costs_the_others_one_trial(server, goodbye):
-    settings = CURSOR | {"rounds": 4, "grace_seconds": 2.5, "max_missed": 1}
+    settings = CURSOR | {"rounds": 4, "grace_seconds": 2.5}
     session, seats = seat_everyone(server, "cursor_bargaining", 3, **settings)
 
     async def scene():
@@ -128,9 +128,12 @@ def test_someone_who_leaves_costs_the_others_one_trial(server, goodbye):
         return left_at, [player.seat for player in (leaver, other, stayer)]
 
     left_at, (leaver, other, stayer) = asyncio.run(scene())
-    assert receipts([leaver, other, stayer]) == ["dropped out", "finished", "finished"]
+    assert receipts([other, stayer]) == ["finished"] * 2
+    late = Person(leaver.page.url)
+    assert "You have missed 4 rounds" in late.text and "This game is now over" in late.text
+    assert late.submit().ending == "finished"
     rows = server.export(session)["cursor_bargaining"]
-    assert column(rows, "status", "points", participant=leaver.code) == [["timed out", "0"]] * 2
+    assert column(rows, "status", "points", participant=leaver.code) == [["timed out", "0"]] * 4
     assert column(rows, "status", "points", participant=stayer.code) == [
         ["partner left", ""],
         *[["answered", "0.6"]] * 3,
@@ -353,9 +356,9 @@ def test_the_load_test_refuses_bad_options(option, cause):
     [("cursor_bargaining", "never touch your cursor"), ("shrinking_pie", "answer neither price")],
 )
 def test_the_instructions_state_the_drop_out_rule(server, game, rule):
-    session = server.create_session(game, 2, max_round_trip_ms=0, grace_seconds=4)
+    session = server.create_session(game, 2, max_round_trip_ms=0, return_seconds=77)
     text = Person(server.start_links(session)[0]).submit(consented="True").text
-    assert rule in text and "cut off for more than 4 seconds" in text
+    assert rule in text and "formed for 77 seconds" in text
 
 
 def test_a_deleted_pilot_does_not_hold_up_the_next_session(server):

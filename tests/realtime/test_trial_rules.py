@@ -166,6 +166,63 @@ def test_silence_and_leaving_cost_only_their_author():
     assert trial.result(BUYER)["value"] is None
 
 
+def offered(price=9):
+    trial = Bargain(ShrinkingPie(), 100, False)
+    trial.act(SELLER, ["price", 1, price, 0], 0)
+    return trial
+
+
+@pytest.mark.parametrize("who", [BUYER, SELLER])
+def test_a_recorded_decision_stands_whoever_is_cut_off(who):
+    trial = offered()
+    trial.act(BUYER, ["answer", 1, 1, 500], 500)
+    trial.cut_off(who, 4000)
+    trial.stall(5000, 12000)
+    trial.advance(FOREVER)
+    assert [(trial.status(role), trial.points(role)) for role in (BUYER, SELLER)] == [
+        ("answered", 91),
+        ("answered", 9),
+    ]
+
+
+def test_a_buyer_who_is_cut_off_may_return_and_is_never_fined():
+    returns, stays_off = offered(), offered()
+    for trial in (returns, stays_off):
+        trial.cut_off(BUYER, 3000)
+    returns.cut.discard(BUYER)
+    returns.act(BUYER, ["answer", 1, 1, 8000], 8000)
+    for trial in (returns, stays_off):
+        trial.advance(FOREVER)
+    assert (returns.status(BUYER), returns.points(BUYER)) == ("answered", 91)
+    assert (stays_off.status(BUYER), stays_off.points(BUYER)) == ("timed out", 0)
+    assert (stays_off.status(SELLER), stays_off.ended) == ("partner left", 10000)
+
+
+@pytest.mark.parametrize(("partner_moves", "status"), [(False, "answered"), (True, "timed out")])
+def test_holding_a_match_needs_no_line(partner_moves, status):
+    trial = CursorTrial(CursorBargaining(hold_seconds=5), Fraction(4), [0, 30])
+    trial.advance(0)
+    for role in (INFORMED, UNINFORMED):
+        trial.act(role, ["move", 7, 100], 100)
+    trial.cut_off(INFORMED, 3000)
+    if partner_moves:
+        trial.act(UNINFORMED, ["move", 8, 4000], 4000)
+    trial.advance(FOREVER)
+    assert trial.status(INFORMED) == status
+
+
+@pytest.mark.parametrize(
+    ("stall", "status"),
+    [((1000, 1600), "timed out"), ((1000, 5000), "interrupted"), ((9600, 10200), "interrupted")],
+)
+def test_a_stall_spoils_a_turn_if_it_is_long_or_covers_its_end(stall, status):
+    trial = offered()
+    trial.stall(*stall)
+    trial.advance(10000)
+    assert trial.status(BUYER) == status
+    assert status == "timed out" or (trial.points(BUYER), trial.idle(BUYER)) == (0, False)
+
+
 def test_a_response_time_beyond_the_servers_is_not_kept():
     trial = Bargain(ShrinkingPie(), 50, True)
     trial.act(SELLER, ["price", 1, 50, 900], 1000)

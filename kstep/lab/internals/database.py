@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 
 import otree.common
 import otree.database
-import otree.middleware
 import sqlalchemy as sa
 from otree.database import AnyModel, db, session_scope
 from otree.models import Participant, Session
@@ -19,6 +18,7 @@ from starlette.concurrency import run_in_threadpool
 from kstep import Refusal
 from kstep.lab import backups, storage
 from kstep.lab.environment import database_url, is_scratch
+from kstep.lab.internals.lock import lock
 
 T = TypeVar("T")
 SCHEMA = AnyModel.metadata
@@ -102,7 +102,7 @@ async def transaction(work: Callable[..., T], *args: Any) -> T:
         with session_scope():
             return work(*args)
 
-    async with otree.middleware.lock2:
+    async with lock:
         return await run_in_threadpool(committed)
 
 

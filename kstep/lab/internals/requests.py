@@ -1,7 +1,7 @@
 """One transaction a request: read it whole, take the lock, commit, and only then answer."""
 
 import asyncio
-import time
+import logging
 from contextlib import nullcontext
 from typing import Any
 
@@ -13,8 +13,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from kstep.lab import clock
 from kstep.lab.environment import is_scratch
+from kstep.lab.internals import lock, text
 from kstep.lab.internals.database import Unavailable
 
+log = logging.getLogger("kstep")
 MAX_BODY = 1_000_000
 BODY_SECONDS = 30
 RETRY_SECONDS = 25  # for the database to come back; proxies commonly give up at 30
@@ -48,15 +50,18 @@ class Transactions:
 
     async def answer_patiently(self, scope: Scope, body: bytes, response: list[Message]) -> None:
         """A repeat is safe: a page that was already accepted only redirects."""
-        give_up = time.monotonic() + RETRY_SECONDS
+        give_up = clock.now() + RETRY_SECONDS
         while True:
             try:
                 return await self.answer(dict(scope), body, response)
-            except Unavailable:
+            except Unavailable as error:
                 response.clear()
-                if time.monotonic() > give_up or is_scratch():
+                if is_scratch():
                     raise
                 clock.resume()
+                if clock.now() > give_up:
+                    log.error("Play is paused: the database cannot be used: %s", error.orig)
+                    return response.extend(unavailable())
                 await asyncio.sleep(0.5)
 
     async def answer(self, scope: Scope, body: bytes, response: list[Message]) -> None:
@@ -67,7 +72,7 @@ class Transactions:
             response.append(message)
 
         read_only = scope["path"].startswith(READ_ONLY) and not is_scratch()
-        async with nullcontext() if read_only else otree.middleware.lock2:
+        async with nullcontext() if read_only else lock.lock:
             db.new_session()
             db._db.autoflush = not read_only  # merely reading `participant.vars` marks it changed
             try:
@@ -78,6 +83,16 @@ class Transactions:
                     response[:] = accepted
             finally:
                 db.close()
+
+
+def unavailable() -> list[Message]:
+    """A page that tries again by itself, as does a page that was sending an answer."""
+    page = text.page("kstep/Paused.html", 503)
+    page.headers["Retry-After"] = page.headers["Refresh"] = "3"
+    return [
+        {"type": "http.response.start", "status": 503, "headers": page.raw_headers},
+        {"type": "http.response.body", "body": page.body},
+    ]
 
 
 async def read_body(receive: Receive) -> bytes:
@@ -105,7 +120,6 @@ async def rest_in_thread(view: Any) -> None:
 
 
 def install() -> None:
-    from otree.channels.consumers import BaseCreateSession
     from otree.views.cbv import BaseRESTView
 
     otree.middleware.CommitTransactionMiddleware = Transactions
@@ -113,4 +127,4 @@ def install() -> None:
         app
     )  # a task and a queue a request, for a log line
     BaseRESTView.dispatch = rest_in_thread
-    BaseCreateSession.lock = otree.middleware.lock2
+    lock.install()

@@ -30,7 +30,7 @@ from websockets.exceptions import ConnectionClosed
 from kstep import Refusal
 from kstep.lab import backups, clock
 from kstep.lab.environment import ENV_FILE, is_scratch
-from kstep.lab.internals import database
+from kstep.lab.internals import database, startup
 
 log = logging.getLogger("kstep")
 background: list[Callable[[], Awaitable[None]]] = []  # started with the server
@@ -70,7 +70,7 @@ def serve(host: str, port: int | str) -> None:
         raise Refusal(f"cannot listen on {host}:{port}: {error}") from None
     # Accepted sockets inherit this; without it a reply in two parts waits 40 ms for an ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    database.upgrade()
+    startup.prepare()
     otree.common.USE_TIMEOUT_WORKER = True
     background.extend([submit_expired_pages, back_up_regularly])
     print_links(host, listener.getsockname()[1])

@@ -18,13 +18,13 @@ from starlette.responses import PlainTextResponse
 
 from kstep import Refusal
 from kstep.lab import configs
+from kstep.lab.internals import creation
 from kstep.lab.study import Study
 
 CONFIGS: Mapping[str, dict[str, Any]] = SESSION_CONFIGS_DICT
 APPS: list[str] = settings.OTREE_APPS
 app_module: Callable[[str], Any] = get_models_module
 current_config: ContextVar[Mapping[str, Any] | None] = ContextVar("config", default=None)
-otree_create_session = otree.session.create_session
 otree_lookups = otree.lookup._get_session_lookups.__wrapped__
 otree_constant = BaseConstants.get_normalized.__func__
 otree_edit = SessionEditProperties.form_valid
@@ -60,7 +60,7 @@ def constant(C: Any, name: str) -> Any:
 
 
 def create_session(session_config_name: str, **options: Any) -> Any:
-    changes = options.get("modified_session_config_fields") or {}
+    changes = options.pop("modified_session_config_fields", None) or {}
     try:
         config = config_named(session_config_name)
         seats = options.get("num_participants")
@@ -68,8 +68,7 @@ def create_session(session_config_name: str, **options: Any) -> Any:
     except Refusal as refusal:
         raise CreateSessionInvalidArgs(str(refusal)) from None
     with rounds_of(config | changes):
-        options["modified_session_config_fields"] = changes
-        return otree_create_session(session_config_name, **options)
+        return creation.create(config, changes, **options)
 
 
 @lru_cache(maxsize=256)

@@ -6,6 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 from otree.api import ExtraModel
+from otree.common import get_models_module
 from otree.database import db
 from sqlalchemy.ext.declarative import declared_attr
 
@@ -48,10 +49,24 @@ class TrialRow(ExtraModel):
     def record(self) -> dict[str, Any]:
         return json.loads(self.details)
 
+    @property
+    def rules(self) -> Any:
+        return database.get(get_models_module(self.get_folder_name()).Player, self.player_id).rules
+
+    @property
+    def missed(self) -> bool:
+        return self.status == Status.TIMED_OUT
+
     @classmethod
     def open(cls, rows: list[dict[str, Any]]) -> None:
-        if not cls.values([rows[0]["player_id"]], "id", trial=rows[0]["trial"]):  # or a repeat
-            execute(cls.__table__.insert(), rows)
+        """Safe to repeat. Someone who has just left keeps the rows that they were paid by."""
+        trials = cls.trial.in_({row["trial"] for row in rows})
+        keys = list({row["player_id"] for row in rows})
+        stored = {
+            (r.player_id, r.trial) for r in cls.values(keys, "player_id", "trial", only=trials)
+        }
+        if new := [row for row in rows if (row["player_id"], row["trial"]) not in stored]:
+            execute(cls.__table__.insert(), new)
 
     @classmethod
     def close(cls, rows: list[dict[str, Any]]) -> None:
@@ -66,17 +81,17 @@ class TrialRow(ExtraModel):
         execute(cls.__table__.update().where(this), changes)
 
     @classmethod
-    def abandon(cls, keys: Sequence[int], status: Status) -> None:
-        outcome = {"status": status.value, "points": 0 if status == Status.TIMED_OUT else None}
+    def abandon(cls, keys: Sequence[int], status: Status, missed: float = 0) -> None:
+        outcome = {"status": status.value, "points": missed if status == Status.TIMED_OUT else None}
         under_way = sa.and_(cls.player_id.in_(keys), cls.status == "")
         execute(cls.__table__.update().where(under_way), [outcome])
 
     @classmethod
-    def values(cls, keys: Sequence[int], *names: str, **equal: Any) -> list[Any]:
+    def values(cls, keys: Sequence[int], *names: str, only: Any = True, **equal: Any) -> list[Any]:
         """Plain rows for these players, in the order of play. Without names, every column."""
         table = cls.__table__
         columns = [table.c[name] for name in dict.fromkeys(("id", *names))] if names else table.c
-        query = db.query(*columns).filter(*(table.c[name] == v for name, v in equal.items()))
+        query = db.query(*columns).filter(only, *(table.c[name] == v for name, v in equal.items()))
         rows = []
         for start in range(0, len(keys), KEYS_A_QUERY):
             rows += query.filter(table.c.player_id.in_(keys[start : start + KEYS_A_QUERY]))

@@ -57,7 +57,8 @@ class Course:
         places = {person.key: person.place for person in people}
         for row in history:
             self.rota.note(places[row.player_id], places.get(row.partner), row.status in OWN_DOING)
-            self.played = max(self.played, row.trial)
+            if row.partner:  # whoever has left already has rows for the rounds to come
+                self.played = max(self.played, row.trial)
 
     def remaining(self) -> list[Period]:
         return self.rules.periods()[self.played :]
@@ -80,9 +81,12 @@ class Course:
             rows += [self.meeting_row(meeting, role, {}) for role in ROLES]
         for person in absent:
             self.rota.note(person.place, None, True)
-            missed = {"status": Status.TIMED_OUT.value, "points": 0.0}
-            rows.append(self.row(period, person, {}) | missed)
+            rows.append(self.missed_row(period, person))
         return meetings, rows
+
+    def missed_row(self, period: Period, person: Person) -> Row:
+        missed = {"status": Status.TIMED_OUT.value, "points": float(self.rules.missed_points)}
+        return self.row(period, person, {}) | missed
 
     def close(self, meeting: Meeting, quality: Sequence[Facts] = ({}, {})) -> list[Row]:
         rows = []

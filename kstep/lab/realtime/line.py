@@ -3,12 +3,12 @@
 import asyncio
 import json
 import statistics
-import time
 from collections import deque
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from kstep.games.realtime import Facts, Refused, whole
+from kstep.games.realtime import FREEZE_MS, Facts, Refused, whole
+from kstep.lab import clock
 from kstep.lab.realtime.wire import Wire
 
 PING_MS = 500
@@ -17,12 +17,12 @@ STALL_MS = 100  # a timer this late means that the server was silent, not the br
 RATE = 80  # messages a second; a browser sends about 42 at most
 BURST = 240  # what a stalled connection may deliver at once
 UNATTENDED_GRACE_MS = 10_000  # outside a game
-STARTED = time.perf_counter()
+RECONNECT_MS = 5000  # more, after a stall for which pages will have given their sockets up
+STARTED = clock.ticks()
 
 
 def now_ms() -> float:
-    """The server's clock. Before Python 3.13, `monotonic` ticks only every 16 ms on Windows."""
-    return 1000 * (time.perf_counter() - STARTED)
+    return 1000 * (clock.ticks() - STARTED)
 
 
 class Listener(Protocol):
@@ -60,6 +60,11 @@ class Line:
     @property
     def connected(self) -> bool:
         return self.wire is not None and bool(self.syncs)
+
+    @property
+    def quiet(self) -> bool:
+        """Whether the last ping but one has had no answer."""
+        return not self.connected or now_ms() - self.heard > 2 * PING_MS
 
     def send(self, message: Facts) -> None:
         if self.wire and self.syncs:
@@ -107,6 +112,8 @@ class Line:
         lag = now - self.beat_due
         self.quality.server_lag = max(self.quality.server_lag, lag)
         self.heard += lag if lag > STALL_MS else 0
+        if lag > FREEZE_MS:
+            self.heard = max(self.heard, now + RECONNECT_MS)
         left = self.heard + (self.listener.grace_ms if self.listener else UNATTENDED_GRACE_MS) - now
         if left > 0:
             self.ping()

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from kstep.games.realtime import Facts, News, Trial
+from kstep.lab import clock
 from kstep.lab.realtime.line import Line, now_ms
 
 
@@ -19,6 +20,8 @@ class Match:
         self.quality: list[Facts] = []
         for line in lines:
             line.take_quality()
+        clock.check_loop()
+        clock.stall_listeners.add(self.stalled)
         self.tell([])
 
     def view(self, role: int) -> Facts:
@@ -31,10 +34,22 @@ class Match:
         self.trial.leave(role, self.catch_up())
         self.tell([])
 
+    def cut_off(self, role: int) -> None:
+        self.trial.cut_off(role, self.catch_up())
+        self.tell([])
+
+    def stalled(self, seconds: float) -> None:
+        now = math.ceil(now_ms() - self.origin)
+        self.tell(self.trial.stall(max(now - round(1000 * seconds), self.trial.start), now))
+
     def catch_up(self) -> int:
+        clock.check_loop()
         # Rounded up, so that what arrives after a deadline is never stamped as before it.
         now = math.ceil(now_ms() - self.origin)
         if now >= self.trial.due:
+            for role, line in enumerate(self.lines):
+                if line.quiet:
+                    self.trial.falter(role)
             self.tell(self.trial.advance(now))
         return now
 
@@ -56,6 +71,7 @@ class Match:
             self.timer = asyncio.get_running_loop().call_later(delay, self.ring)
 
     def stop(self) -> None:
+        clock.stall_listeners.discard(self.stalled)
         if self.timer:
             self.timer.cancel()
         self.quality = self.quality or [line.take_quality() for line in self.lines]

@@ -17,8 +17,10 @@ class Member:
     ) -> None:
         self.person, self.line, self.grace_ms, self.changed = person, line, grace_ms, changed
         self.ready = False  # has said so since the last briefing or absence
-        self.away, self.ended = person.away, person.ended  # nobody waits for either
-        self.missed = 0  # rounds in a row
+        self.away, self.ended = person.away, person.ended
+        self.cut = False  # their line is down; unlike being away, that ends without a click
+        self.time_outs = 0  # in a row
+        self.missed_rounds = 0  # that count for pay, since they were last here
         self.match: Match | None = None
         self.screen: Facts = {"screen": "over"} if self.ended else {}
         line.listener = self
@@ -26,7 +28,7 @@ class Member:
 
     @property
     def awaited(self) -> bool:
-        return not (self.away or self.ended)
+        return not (self.away or self.cut or self.ended)
 
     @property
     def available(self) -> bool:
@@ -41,7 +43,8 @@ class Member:
         """The whole state, so that a page that has just loaded needs nothing else."""
         if self.screen:
             view = self.match.view(self.person.role) if self.match and not self.ended else {}
-            self.line.send(self.screen | {"ready": self.ready, "away": self.away} | view)
+            state = {"ready": self.ready, "away": self.away, "missed_rounds": self.missed_rounds}
+            self.line.send(self.screen | state | view)
 
     def set_away(self) -> None:
         self.ready, self.away = False, True
@@ -55,20 +58,23 @@ class Member:
         self.changed(self)
 
     def on_connected(self) -> None:
+        self.cut = False
+        if self.match:
+            self.match.trial.cut.discard(self.person.role)
         self.send_screen()
         self.changed(self)
 
     def on_gone(self) -> None:
+        self.cut = True
         if self.match:
-            self.match.leave(self.person.role)
-        if not self.ended:
-            self.set_away()
+            self.match.cut_off(self.person.role)
+        self.changed(self)
 
     def on_message(self, message: list[Any]) -> None:
         match message:
             case ["ready"]:
                 # Only a click does this, so an idle tab is never paired twice.
-                self.ready, self.away = True, False
+                self.ready, self.away, self.missed_rounds = True, False, 0
                 self.send_screen()
                 self.changed(self)
             case [kind, int(trial), *arguments]:

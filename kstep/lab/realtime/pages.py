@@ -42,10 +42,19 @@ class PlayPage(WaitingPage):
 
     @staticmethod
     def is_displayed(player: Any) -> bool:
-        return bool(player.cohort) and not player.done
+        return bool(player.cohort) and (not player.done or player.participant.away)
+
+    def get_template_name(self) -> str:
+        """Someone who was away when the game ended goes on only by saying that they are back."""
+        return "kstep/Missed.html" if self.player.done else super().get_template_name()
+
+    def on_post(self) -> Response:
+        if self.player.done:
+            self.player.come_back()
+        return self.stay()
 
     def on_get(self) -> Response:
-        if self.is_displayed(self.player):
+        if self.player.cohort and not self.player.done:
             if is_bot(self.participant):
                 self.player.simulate_cohort()
             else:
@@ -57,7 +66,7 @@ class PlayPage(WaitingPage):
         return super().get_context_data(
             game_url=channel.address(self.player),
             role=rules.ROLE_NAMES[self.player.side],
-            real_rounds=rules.blocks * rules.rounds,
+            real_rounds=rules.all_rounds,
             practice_rounds=rules.blocks * rules.practice_rounds,
             **context,
         )

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from otree.api import models
 
-from kstep.lab import export
+from kstep.lab import absence, export
 from kstep.lab.internals import database
 from kstep.lab.internals.database import shared_field
 from kstep.lab.internals.sessions import app_module
@@ -45,21 +45,25 @@ class RealTimePlayer(GamePlayer):
             player.turn = turn + 1
 
     @classmethod
-    def load_course(cls, subsession_id: int, cohort: int) -> Course | None:
-        """For a cohort that is not running, so any trial still open was interrupted."""
+    def course_of(cls, subsession_id: int, cohort: int) -> Course:
         players = database.with_participants(cls, subsession_id=subsession_id, cohort=cohort)
         people = [
             Person(p.id, p.id_in_group, person.code, person.away, p.done or bool(person.status))
             for p in players
             for person in [p.participant]
         ]
-        keys, rows = [player.id for player in players], cls.trial_rows()
-        rows.abandon(keys, Status.INTERRUPTED)
-        if all(person.ended for person in people):
-            return None
-        history = rows.values(keys, "player_id", "partner", "trial", "status")
-        first = players[0]
+        keys, first = [player.id for player in players], players[0]
+        history = cls.trial_rows().values(keys, "player_id", "partner", "trial", "status")
         return Course(first.rules, first.seed("trials", cohort), first.turn, people, history)
+
+    @classmethod
+    def load_course(cls, subsession_id: int, cohort: int) -> Course | None:
+        """For a cohort that is not running, so any trial still open was interrupted."""
+        if not database.find(cls, subsession_id=subsession_id, cohort=cohort).first():
+            return None  # its session was deleted
+        course = cls.course_of(subsession_id, cohort)
+        cls.trial_rows().abandon([person.key for person in course.people], Status.INTERRUPTED)
+        return None if all(person.ended for person in course.people) else course
 
     @classmethod
     def resume(cls, session: Any) -> None:
@@ -68,19 +72,32 @@ class RealTimePlayer(GamePlayer):
 
     def withdraw(self, status: Status) -> None:
         if self.cohort and not self.done:
-            self.trial_rows().abandon([self.id], status)
+            self.trial_rows().abandon([self.id], status, float(self.rules.missed_points))
+            if status == Status.TIMED_OUT:
+                self.miss_the_rest()
             running.withdraw(self)
 
-    def finish(self) -> None:
+    def miss_the_rest(self) -> None:
+        course = self.course_of(self.subsession_id, self.cohort)
+        [person] = (person for person in course.people if person.key == self.id)
+        rest = [course.missed_row(p, person) for p in course.remaining() if not p.practice]
+        self.trial_rows().open(rest)
+
+    def finish(self, away: bool = False) -> None:
+        """The game is over. For someone who is away, any rounds that it lacks are missed."""
         if not self.participant.status:
-            self.done, self.participant.away = True, False
+            self.done = True
+            absence.set_away(self.participant, away)
+            if away:
+                self.miss_the_rest()
 
     def completed(self) -> bool:
         return self.done
 
     def decisions(self) -> list[Any]:
         rows = self.trial_rows()
-        return database.find(rows, rows.status != "", player_id=self.id, practice=False).all()
+        found = database.find(rows, rows.status != "", player_id=self.id, practice=False)
+        return sorted(found, key=lambda row: row.trial)
 
     def draw_paid(self, played: Sequence[Any]) -> list[Any]:
         """The same draw as in any game, made within each block."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
-from kstep.lab import clock, endings
+from kstep.lab import absence, clock, endings
 from kstep.lab.internals import database
 from kstep.lab.realtime.course import Person, Row
 from kstep.lab.study import Ending
@@ -63,14 +63,15 @@ class DatabaseStore:
     async def drop(self, people: Sequence[Person]) -> None:
         await self.for_each(people, lambda p: endings.end(p.participant, Ending.DROPPED_OUT))
 
-    async def finish(self, people: Sequence[Person]) -> None:
-        await self.for_each(people, lambda player: player.finish())
+    async def finish(self, people: Sequence[Person], away: bool) -> None:
+        await self.for_each(people, lambda player: player.finish(away))
 
     def note_away(self, person: Person, away: bool) -> None:
-        """For the live view, and for after a restart. Play does not wait for it."""
+        """Starts their time to come back. Play does not wait for it."""
 
         def note(player: Any) -> None:
-            player.participant.away = away and not player.done
+            if not (player.done or player.participant.status):
+                absence.set_away(player.participant, away)
 
         if self.away[person.key] != away:
             self.away[person.key] = away

@@ -1,0 +1,48 @@
+"""oTree's one lock on the database, which now also keeps queueing from costing anyone time."""
+
+import asyncio
+from typing import Literal
+
+import otree.channels.consumers as consumers
+import otree.middleware
+from otree.database import db
+
+from kstep.lab import clock
+from kstep.lab.environment import is_scratch
+
+
+class Lock(asyncio.Lock):
+    """Serves in order of arrival, so an answer that beat its deadline is ahead of the alarm."""
+
+    async def acquire(self) -> Literal[True]:
+        clock.queued_at.set(clock.queued_at.get() or clock.now())
+        await super().acquire()
+        self.taken_at = clock.now()
+        return True
+
+    def release(self) -> None:
+        clock.note_silence(self.taken_at)  # nobody could load a page meanwhile
+        clock.queued_at.set(None)
+        super().release()
+
+
+lock = Lock()
+
+
+def give_way() -> None:
+    """From a thread that holds the lock for a long job: commit, and let the queue go first."""
+
+    async def queue_again() -> None:
+        lock.release()
+        await lock.acquire()
+
+    db.commit()
+    if clock.loop and lock.locked() and not is_scratch():
+        asyncio.run_coroutine_threadsafe(queue_again(), clock.loop).result()
+
+
+def install() -> None:
+    otree.middleware.lock2 = consumers.lock2 = consumers._OTreeAsyncJsonWebsocketConsumer.lock = (
+        lock
+    )
+    consumers.BaseCreateSession.lock = lock
