@@ -33,11 +33,11 @@ def enter(player: Any) -> None:
 
 
 def count_wait(participant: Any) -> None:
-    """Add the time since the last count, if they are here. Leaving then takes none of it away."""
+    """Add their time here since the last count, so that leaving cannot lose it."""
     if span := pages.stored(participant, "paid_wait"):
         counted, end = span
         until = min(clock.now(), end)
-        participant.waited += max(until - counted, 0) * presence.is_present(participant)
+        participant.waited += max(min(until, presence.here_until(participant)) - counted, 0)
         participant.paid_wait = (until, end) if until < end else None
 
 

@@ -54,6 +54,14 @@ def is_present(participant: Any) -> bool:
     return pages.is_bot(participant) or links[participant.code].present
 
 
+def here_until(participant: Any) -> float:
+    """The last moment at which they counted as present, which is now if they still do."""
+    link = links[participant.code]
+    if is_present(participant):
+        return clock.now()
+    return link.heard_at + (SILENCE_SECONDS if link.connected else PING_SECONDS / 2)
+
+
 def wake(participant: Any) -> None:
     """Make the person's page load again. That request waits for the current one to commit."""
     link = links[participant.code]

@@ -353,7 +353,7 @@ def test_the_load_test_refuses_bad_options(option, cause):
 
 @pytest.mark.parametrize(
     ("game", "rule"),
-    [("cursor_bargaining", "never touch your cursor"), ("shrinking_pie", "answer neither price")],
+    [("cursor_bargaining", "never touch your cursor"), ("shrinking_pie", "answers neither price")],
 )
 def test_the_instructions_state_the_drop_out_rule(server, game, rule):
     session = server.create_session(game, 2, max_round_trip_ms=0, return_seconds=77)

@@ -10,6 +10,7 @@ from otree.database import db
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from kstep.lab import clock
 from kstep.lab.environment import is_scratch
@@ -22,6 +23,7 @@ BODY_SECONDS = 30
 RETRY_SECONDS = 25  # for the database to come back; proxies commonly give up at 30
 # Slow pages for the admin. They read on a connection of their own and never write.
 READ_ONLY = ("/session_data/", "/api/export_wide", "/api/export_app", "/live/")
+close_idle = H11Protocol.timeout_keep_alive_handler
 
 
 class Transactions:
@@ -119,6 +121,11 @@ async def rest_in_thread(view: Any) -> None:
     await response(view.scope, view.receive, view.send)
 
 
+def close_if_still_idle(connection: Any) -> None:
+    """After a stall, timers ring before the requests that came meanwhile have been read."""
+    connection.timeout_keep_alive_task = connection.loop.call_later(0.1, close_idle, connection)
+
+
 def install() -> None:
     from otree.views.cbv import BaseRESTView
 
@@ -128,3 +135,4 @@ def install() -> None:
     )  # a task and a queue a request, for a log line
     BaseRESTView.dispatch = rest_in_thread
     lock.install()
+    H11Protocol.timeout_keep_alive_handler = close_if_still_idle
