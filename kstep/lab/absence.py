@@ -32,7 +32,7 @@ def is_silent(participant: Any, seconds: float = LATELY_SECONDS) -> bool:
     if presence.is_present(participant):
         return False
     last_sign = max(pages.last_request(participant), presence.links[participant.code].heard_at)
-    return clock.seconds_left(last_sign, min(seconds, patience(participant))) < 0
+    return clock.is_over(last_sign, min(seconds, patience(participant)))
 
 
 def seconds_to_return(participant: Any) -> float:
@@ -40,9 +40,9 @@ def seconds_to_return(participant: Any) -> float:
 
 
 def is_out_of_time(participant: Any) -> bool:
-    if pages.stored(participant, "away") and seconds_to_return(participant) < 0:
-        return True
-    return is_silent(participant, patience(participant))
+    away, seconds = pages.stored(participant, "away"), patience(participant)
+    overdue = away and clock.is_over(changed_at(participant), seconds)
+    return overdue or is_silent(participant, seconds)
 
 
 def has_left(participant: Any) -> bool:

@@ -40,6 +40,11 @@ def arrival() -> float:
     return queued_at.get() or now()
 
 
+def queued() -> float:
+    """The seconds since then."""
+    return now() - arrival()
+
+
 def not_before(moment: float) -> None:
     """Keep the clock ahead of a stored time, in case the computer's was set back since."""
     global origin
@@ -98,8 +103,13 @@ def deadline(started: float, seconds: float) -> float:
 
 
 def seconds_left(started: float, seconds: float) -> float:
-    """Of a time limit, when the present request or alarm arrived; negative once it is over."""
-    return deadline(started, seconds) - arrival()
+    """For a countdown. To judge a limit, use `is_over`."""
+    return deadline(started, seconds) - now()
+
+
+def is_over(started: float, seconds: float) -> bool:
+    """Whether a time limit had ended when the present request or alarm arrived."""
+    return deadline(started, seconds) <= arrival()
 
 
 def spawn(job: Callable[[], Coroutine[Any, Any, Any]]) -> None:

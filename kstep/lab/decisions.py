@@ -59,11 +59,11 @@ class DecisionPlayer(GamePlayer):
 
     def is_overdue(self, grace: float = GRACE) -> bool:
         left = None if self.status else self.seconds_left()
-        return left is not None and left <= -grace
+        return left is not None and left + clock.queued() <= -grace
 
     def set_alarm(self) -> None:
         if not self.status and (left := self.seconds_left()) is not None:
-            alarms.at(clock.arrival() + left + GRACE, expire, type(self), self.id)
+            alarms.at(clock.now() + left + GRACE, expire, type(self), self.id)
 
     def answer(self) -> None:
         self.status = Status.ANSWERED.value

@@ -67,7 +67,7 @@ def settle_waiting(session: Any, final: bool = False) -> None:
     for key in list(session.vars["unsettled"]):
         participant = database.participants(id=key).one()
         waiting = participant.bonus is None
-        overdue = clock.seconds_left(absence.changed_at(participant), patience) < 0
+        overdue = clock.is_over(absence.changed_at(participant), patience)
         if wind_up(participant, final or overdue):
             session.vars["unsettled"].remove(key)  # through `vars` each time, or it is not saved
         if waiting and participant.bonus is not None:

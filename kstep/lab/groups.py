@@ -66,7 +66,9 @@ class GroupPlayer(DecisionPlayer):
         return not self.status and bool(self.opened_at or not self.rules.waits)
 
     def show(self) -> None:
-        self.group_size = self.group_size or self.rules.group_size
+        self.group_size = self.size
+        if self.opened_at and not self.shown_at:
+            self.opened_at += clock.queued()  # the server's queue is not their time
         super().show()
 
     @property
@@ -266,7 +268,7 @@ def advance(player: GroupPlayer) -> None:
             return
         if held := player.seconds_held():
             if held < math.inf:
-                alarms.at(clock.arrival() + held, release, model, player.id)
+                alarms.at(clock.now() + held, release, model, player.id)
             return
         players = player.cohort_players()
         score(players)

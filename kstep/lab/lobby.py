@@ -13,12 +13,9 @@ from kstep.lab.study import Ending, Study
 RECONNECT_SECONDS = 15  # after an outage, before the cap ends anyone's wait
 
 
-def cap(since: float, study: Study) -> float:
-    return since + float(60 * study.lobby_minutes)
-
-
 def seconds_left(since: float, study: Study) -> float:
-    return max(cap(since, study), clock.resumed_at + RECONNECT_SECONDS) - clock.arrival()
+    cap = since + float(60 * study.lobby_minutes)
+    return max(cap, clock.resumed_at + RECONNECT_SECONDS) - clock.now()
 
 
 def enter(player: Any) -> None:
@@ -27,18 +24,23 @@ def enter(player: Any) -> None:
     count_wait(participant)  # before this page makes them present again
     if not player.lobby_since:
         player.lobby_since = now = clock.now()
-        participant.paid_wait = (now, cap(now, study)) if study.online else None
+        participant.paid_wait = (now, float(60 * study.lobby_minutes)) if study.online else None
     presence.page_sent(participant)
     check(player.app, player.session_id)
 
 
 def count_wait(participant: Any) -> None:
     """Add their time here since the last count, so that leaving cannot lose it."""
-    if span := pages.stored(participant, "paid_wait"):
-        counted, end = span
-        until = min(clock.now(), end)
-        participant.waited += max(min(until, presence.here_until(participant)) - counted, 0)
-        participant.paid_wait = (until, end) if until < end else None
+    wait = pages.stored(participant, "paid_wait")
+    if not wait:
+        return
+    counted, allowance = wait
+    # An outage is paid for if they are back soon after it.
+    reconnecting = counted < clock.resumed_at > clock.now() - RECONNECT_SECONDS
+    if presence.is_present(participant) or not reconnecting:
+        seconds = min(max(presence.here_until(participant) - counted, 0), allowance)
+        participant.waited += seconds
+        participant.paid_wait = (clock.now(), allowance - seconds)
 
 
 def stop_waiting(participant: Any) -> None:

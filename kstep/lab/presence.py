@@ -33,7 +33,7 @@ class Link:
 
     @property
     def present(self) -> bool:
-        return self.connected and clock.seconds_left(self.heard_at, SILENCE_SECONDS) > 0
+        return self.connected and not clock.is_over(self.heard_at, SILENCE_SECONDS)
 
     @property
     def round_trip_ms(self) -> int | None:

@@ -27,7 +27,7 @@ def prepare(subsession: Any) -> None:
             changed_at=0.0,  # when they last went away, came back or ended, on the server's clock
             missed=0,  # time-outs in a row, without the rounds that passed while they were away
             waited=0.0,  # paid seconds in the lobby
-            paid_wait=None,  # while there: how far that is counted, and when it stops
+            paid_wait=None,  # while there: until when that is counted, and the seconds still to pay
             rounds_done=None,  # on dropping out: the rounds not missed, and all rounds
             code_shown=None,  # see `endings.code_shown`
             ended_at=None,  # the ending itself is oTree's participant.status

@@ -118,3 +118,14 @@ def test_pages_cannot_change_under_an_open_session(tmp_path):
     with server:
         assert person.reload().ending == "finished"
         assert Person(server.start_links(unused)[0]).to_quiz().submit(wtp=1).ending == "finished"
+
+
+def test_an_outage_in_the_lobby_is_paid_for(tmp_path):
+    online = {"panel": "prolific", "code_finished": "DONE1", "wait_pay_per_minute": 60}
+    with ScratchServer(tmp_path) as server:
+        session = server.create_session("beauty_contest", 2, lobby_minutes=0.1, **online)
+        person = Person(server.start_links(session)[0]).pass_quiz()
+        server.kill()
+        time.sleep(6)
+        server.start()
+        assert "For waiting 6 seconds$6.00" in person.reach("Receipt").text
