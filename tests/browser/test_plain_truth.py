@@ -62,7 +62,7 @@ def test_a_receipt_shows_the_table_and_every_step_to_the_money(server, open_page
             person.reach("Choose").submit(action=action)
     page = open_page(people[0].reach("Receipt").response.url, **PHONE)
     text = shown(page, "receipt-matrix")
-    assert "Matrix games: how your pay comes about These rounds were drawn at random" in text
+    assert "Matrix games: your pay in detail These rounds were drawn at random" in text
     assert "started with 4 Points from the rounds above 10 Points in all 14" in text
     assert "A point is worth $0.25. That makes $3.50" in text
     played = page.locator("td.played").all_inner_texts()
@@ -93,14 +93,14 @@ def test_real_time_waits_say_why_and_how_long(server, open_page):
         return [page for page in among if page.get_attribute("#stage", "data-screen") == screen]
 
     [sitting] = wait_for("sitting out", pages)
-    assert re.search(r"Longest remaining wait 1\d\d .* you take turns", shown(sitting, "sit-out"))
+    assert re.search(r"At most 1\d\d s more .* you take turns", shown(sitting, "sit-out"))
     seller, slow_seller = pages[3:]
     for price in ("50", "40"):
         seller.locator("#price").fill(price, timeout=30_000)
         seller.keyboard.press("Enter")
         expect(seller.locator("#price")).to_be_hidden()
     expect(seller.get_by_text("Other pairs are still playing")).to_be_visible(timeout=30_000)
-    assert "Longest remaining wait" in shown(seller, "finished-early")
+    assert "s more" in shown(seller, "finished-early")
     [idle] = wait_for("result", pages[:3])
     assert "Rounds missed: 1" in shown(idle, "real-time-away")
 
