@@ -2,41 +2,66 @@
 
 import html
 import itertools
-from collections.abc import Iterator
+import shutil
 from pathlib import Path
 from string import Template
 
+from kstep import Refusal
 from kstep.games.draws import digest
 from kstep.lab import spreadsheets
-from kstep.lab.panels import PANELS
+from kstep.lab.panels import PANELS, VALID_ID
 from kstep_cli import study
 from kstep_cli.payments import Payment
 
 RECEIPTS = Path("_templates/kstep/PrintedReceipts.html")
 
 
-def write(folder: Path, number: int, payments: list[Payment]) -> Iterator[Path]:
+def folder_of(ledger_folder: Path, number: int) -> Path:
+    return ledger_folder / f"batch-{number:03}"
+
+
+def draft_of(ledger_folder: Path, number: int) -> Path:
+    """It exists from before a batch is in the ledger until its files are ready for use."""
+    return ledger_folder / f".draft-{number:03}"
+
+
+def draft(study_folder: Path, ledger_folder: Path, number: int, payments: list[Payment]) -> None:
     """A file for each session, because recruiters take bonuses study by study."""
-    batch = folder / f"batch-{number:03}"
-    batch.mkdir(exist_ok=True)
+    folder, partial = draft_of(ledger_folder, number), ledger_folder / ".partial"
+    for stale in filter(Path.exists, (folder, partial)):
+        shutil.rmtree(stale)
+    partial.mkdir()
     ordered = sorted(payments, key=lambda p: (p.session, p.panel, p.recruiter_id))
     for (session, name), group in itertools.groupby(ordered, key=lambda p: (p.session, p.panel)):
         people, panel = list(group), PANELS[name]
         stem = "".join(filter(str.isalnum, session))
         if name == "lab":
-            path = batch / f"receipts-{stem}.html"
-            path.write_text(receipts(folder.parent, people), encoding="utf-8")
-            yield path
+            page = receipts(study_folder, people)
+            (partial / f"receipts-{stem}.html").write_text(page, encoding="utf-8")
             continue
-        for start in range(0, len(people), panel.bonus_lines):
-            part = f"-part{start // panel.bonus_lines + 1}" * (len(people) > panel.bonus_lines)
-            lines = [
-                [cells(payment, number)[column] for column in panel.bonus_columns]
-                for payment in people[start : start + panel.bonus_lines]
-            ]
-            header = [panel.bonus_header] if panel.bonus_header else []
-            spreadsheets.write(path := batch / f"{name}-{stem}{part}.csv", [*header, *lines])
-            yield path
+        files: dict[str, list[list[object]]] = {}
+        # Those set aside keep their place in the count, so that nobody moves to another part.
+        for place, payment in enumerate(people):
+            part = f"-part{place // panel.bonus_lines + 1}" * (len(people) > panel.bonus_lines)
+            if payment.set_aside or not VALID_ID.fullmatch(payment.recruiter_id):
+                part = "-set-aside"
+            line = [cells(payment, number)[column] for column in panel.bonus_columns]
+            files.setdefault(f"{name}-{stem}{part}.csv", []).append(line)
+        header = [panel.bonus_header] if panel.bonus_header else []
+        for file, lines in files.items():
+            spreadsheets.write(partial / file, [*header, *lines])
+    partial.rename(folder)
+
+
+def publish(ledger_folder: Path, number: int) -> list[Path]:
+    """Give the draft its real name, in place of any earlier files of that batch."""
+    source, folder = draft_of(ledger_folder, number), folder_of(ledger_folder, number)
+    written = [folder / path.name for path in sorted(source.iterdir())]
+    if folder.exists():  # kept, out of the way, for whatever else was saved there
+        names = (ledger_folder / f".replaced-{number:03}-{n}" for n in itertools.count(1))
+        folder.rename(next(name for name in names if not name.exists()))
+    source.rename(folder)
+    return written
 
 
 def cells(payment: Payment, batch: int) -> dict[str, object]:
@@ -52,6 +77,8 @@ def cells(payment: Payment, batch: int) -> dict[str, object]:
 def receipts(study_folder: Path, people: list[Payment]) -> str:
     own = study_folder / RECEIPTS
     layout = (own if own.exists() else study.TEMPLATE / RECEIPTS).read_text(encoding="utf-8")
+    if layout.count("<!-- receipt -->") != 2:
+        raise Refusal(f"{own} must have <!-- receipt --> before and after the receipt")
     before, receipt, after = layout.split("<!-- receipt -->")
     filled = (
         Template(receipt).safe_substitute({k: html.escape(str(v)) for k, v in vars(person).items()})

@@ -1,8 +1,8 @@
-"""From an export to what is still owed, and the ledger that keeps it from being paid twice."""
+"""From an export to what each person is due."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+import re
+from collections import Counter
+from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
@@ -12,19 +12,10 @@ from kstep.games.pay import to_money
 from kstep.games.sheets import Row
 from kstep.lab import spreadsheets
 from kstep.lab.export_files import manifest_of
+from kstep.lab.panels import VALID_ID
 from kstep.lab.study import Ending, Study
 
-LEDGER = "ledger.csv"
-COLUMNS = (
-    "batch",
-    "session",
-    "participant",
-    "recruiter_id",
-    "assignment",
-    "panel",
-    "currency",
-    "amount",
-)
+CODE_SHOWN = {"1": True, "0": False, "": None}
 
 
 @dataclass(frozen=True)
@@ -36,6 +27,7 @@ class Payment:
     panel: str
     currency: str
     amount: Decimal
+    set_aside: bool = False  # in a file apart, because one unknown ID fails a whole file
 
     @property
     def key(self) -> tuple[str, str]:
@@ -51,6 +43,8 @@ class Earner:
     due: Payment  # what the recruiter does not pay by itself
     study: Study
     total: Decimal
+    reward: Decimal  # the part that the recruiter pays for their ending's code
+    code_shown: bool | None  # None while they may yet open their receipt
     hours: float  # 0 unless they finished
 
 
@@ -88,22 +82,26 @@ def read_export(folder: Path) -> tuple[list[Earner], dict[str, int]]:
     passed: Counter[str] = Counter()
     for row in rows:
         session, source, ending = (text(row, n).lower() for n in ("session", "source", "ending"))
-        if source not in ("human", "bot") or session not in studies or ending not in ("", *Ending):
+        shown = row.cells.get("code_shown", "1")
+        is_known = session in studies and ending in ("", *Ending) and shown in CODE_SHOWN
+        if source not in ("human", "bot") or not is_known:
             raise Refusal(f"{row.place} is not as it was exported; export again")
         if source == "bot" or not row.cells["total"]:
             reason = "waiting for their bonus" if ending else "still taking part"
             passed["bots" if source == "bot" else reason] += 1
             continue
         study, finished = studies[session], ending == Ending.FINISHED
-        if study.online and not row.cells["recruiter_id"]:
+        if study.online and not VALID_ID.fullmatch(text(row, "recruiter_id")):
             passed["who came by another link than the study's, and so have no ID"] += 1
             continue
         total = amount_in(row, "total", study)
         reward = to_money(study.participation_fee * study.is_rewarded(Ending(ending)), study.places)
         person = {name: text(row, name) for name in ("participant", "recruiter_id", "assignment")}
-        amount = total - min(reward, total)
+        reward, code_shown = min(reward, total), CODE_SHOWN[shown]
+        amount = total if code_shown is False else total - reward
         due = Payment(session, **person, panel=study.panel, currency=study.currency, amount=amount)
-        earners.append(Earner(due, study, total, finished * seconds.get(due.participant, 0) / 3600))
+        hours = finished * seconds.get(due.participant, 0) / 3600
+        earners.append(Earner(due, study, total, reward, code_shown, hours))
     return earners, passed
 
 
@@ -114,36 +112,22 @@ def amount_in(row: Row, column: str, study: Study) -> Decimal:
     return money
 
 
-def read_ledger(folder: Path) -> dict[int, list[Payment]]:
-    batches: dict[int, list[Payment]] = {}
-    path = folder / LEDGER
-    for row in read_rows(path, "batch") if path.exists() else ():
-        if missing := [name for name in COLUMNS if name not in row.cells]:
-            raise Refusal(f"{path} has lost its column {missing[0]}")
-        values = {name: text(row, name) for name in COLUMNS[1:-1]}
-        amount = amount_in(row, "amount", Study(currency=values["currency"]))
-        batches.setdefault(int(row.number("batch")), []).append(Payment(**values, amount=amount))
-    for made in folder.glob("batch-*"):
-        if made.name[6:].isdigit() and int(made.name[6:]) not in batches:
-            raise Refusal(f"{path} does not list {made.name}; restore it, or people are paid twice")
-    return batches
+def unknown_ids(earners: list[Earner], lists: list[Path]) -> set[tuple[str, str]]:
+    """The payments' keys where the ID is not of the recruiter's form, or in none of its `lists`."""
+    online = [earner for earner in earners if earner.study.online]
+    known = {
+        row.cells["participant_id"].lower()
+        for path in lists
+        for row in read_rows(path, "participant_id")
+    }
+    covered = {e.due.session for e in online if e.due.recruiter_id.lower() in known}
+    if lists and (others := {earner.due.session for earner in online} - covered):
+        raise Refusal(f"--known-ids lists nobody of session {min(others)}; give its file too")
 
+    def is_known(name: str, study: Study) -> bool:
+        if lists:
+            return name.lower() in known
+        # With an id_parameter of its own, the study may be on another panel than the preset's.
+        return bool(study.id_parameter or re.fullmatch(study.recruiter.id_form, name))
 
-def write_ledger(folder: Path, batches: dict[int, list[Payment]]) -> None:
-    rows = (
-        [number, *(getattr(payment, name) for name in COLUMNS[1:])]
-        for number, payments in batches.items()
-        for payment in payments
-    )
-    spreadsheets.write(folder / LEDGER, [COLUMNS, *rows])
-
-
-def outstanding(earners: list[Earner], batches: dict[int, list[Payment]]) -> Iterator[Payment]:
-    paid: defaultdict[tuple[str, str], Decimal] = defaultdict(Decimal)
-    for payments in batches.values():
-        for payment in payments:
-            paid[payment.key] += payment.amount
-    for due in sorted((earner.due for earner in earners), key=lambda due: -due.amount):
-        if (rest := due.amount - paid[due.key]) > 0:
-            paid[due.key] = due.amount
-            yield replace(due, amount=rest)
+    return {e.due.key for e in online if not is_known(e.due.recruiter_id, e.study)}

@@ -46,10 +46,13 @@ def create(folder: Path) -> None:
     (folder / "requirements.txt").write_text(REQUIREMENTS, encoding="utf-8")
 
 
+def is_study(folder: Path) -> bool:
+    return all((folder / name).exists() for name in SHARED[:2])
+
+
 def find() -> Path | None:
     """The study that the working directory is in."""
-    folders = (Path.cwd(), *Path.cwd().parents)
-    return next((f for f in folders if all((f / name).exists() for name in SHARED[:2])), None)
+    return next(filter(is_study, (Path.cwd(), *Path.cwd().parents)), None)
 
 
 def current() -> Path:

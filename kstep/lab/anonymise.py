@@ -14,12 +14,16 @@ SHORTEST_ID = 5  # shorter labels, such as seat numbers, are also ordinary value
 WORD = re.compile(r"[\w@.-]*\w")
 
 
+def alias(code: str, session: Any) -> str:
+    """A code opens its person's receipt, so it gives way to a hash that is the same every time."""
+    return "x" + digest(code, session.config.get("seed"))[:11]
+
+
 def tables(named: dict[str, list[list[Any]]], people: Iterable[Any]) -> dict[str, list[list[Any]]]:
     replacements = {}
     for person in people:
-        # A code opens its person's receipt, so it gives way to a hash that is the same every time.
         for code in (person.code, person.session.code):
-            replacements[code] = "x" + digest(code, person.session.config.get("seed"))[:11]
+            replacements[code] = alias(code, person.session)
         for name in (text.label_of(person), person.vars.get("assignment", "")):
             if len(name) >= SHORTEST_ID:  # people also type their ID into questionnaires
                 replacements[name.lower()] = "[ID]"

@@ -8,14 +8,15 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from kstep.lab import formats
-from kstep.lab.internals import database, pages, server, text
+from kstep.lab import clock, formats, presence
+from kstep.lab.internals import database, pages, seats, server, text
+from kstep.lab.panels import VALID_ID
 from kstep.lab.sessions import study_of
 from kstep.lab.study import Ending, Study
 
-VALID_ID = re.compile(r"[A-Za-z0-9][\w.@-]{0,63}", re.ASCII)
 MTURK_HOSTS = ("www.mturk.com", "workersandbox.mturk.com", "127.0.0.1", "localhost")
 MAX_TURNED_AWAY = 200  # paid for finding the study full; anyone can make up an ID
+HOLD_SECONDS = 120  # for which a seat is kept for someone who left it without answering
 
 
 @dataclass(frozen=True)
@@ -73,13 +74,30 @@ def enter(request: Request) -> Response:
         if request.method != "POST":
             return notice("welcome")
         submit_to = trusted_mturk(query.get("turkSubmitTo", ""))
-        if pages.is_closed(session) or not (seat := text.free_seat(session)):
+        if pages.is_closed(session) or not (seat := seats.free_seat(session)):
             return turn_away(session, person, assignment, submit_to)
         seat.initialize(person)
         seat.assignment, seat.submit_to = assignment, submit_to
         if not study.online:
             request.session[cookie] = seat.code
     return RedirectResponse(pages.start_url(seat), 303)
+
+
+def has_left(holder: Any) -> bool:
+    """Whether someone opened the consent form, gave no answer, and has been gone for a while."""
+    session = holder.session
+    if session.config["app_sequence"][0] != "intro":  # other pages may not say who is there
+        return False
+    if pages.has_answered_a_page(holder) or presence.is_present(holder):
+        return False
+    last_sign = max(pages.last_request(holder), presence.links[holder.code].heard_at)
+    patience = min(HOLD_SECONDS, float(60 * study_of(session).away_minutes))
+    return clock.seconds_left(last_sign, patience) < 0
+
+
+def needs_id(session: Any) -> bool:
+    """Whether the study's link is the only way in, since pay goes to the recruiter's ID."""
+    return "closed" in session.vars and not session.is_demo and study_of(session).online
 
 
 def trusted_mturk(address: str) -> str:
@@ -105,4 +123,5 @@ def notice(reason: str, status: int = 200) -> Response:
     return text.page("kstep/Entrance.html", status, reason=reason)
 
 
+seats.has_left, seats.needs_id = has_left, needs_id
 server.add_route(Route("/study/{code}", enter, methods=["GET", "POST"]))

@@ -1,18 +1,19 @@
 """Everything in the database, as the tables of an export."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from kstep import Refusal
 from kstep.lab import anonymise, export
-from kstep.lab.export_files import Tables, save
+from kstep.lab.export_files import Tables, check_not_older, save
 from kstep.lab.internals import database, pages
 from kstep.lab.internals.sessions import APPS, app_module
 
 
-def write(out: Path, *, anonymous: bool = False, demos: bool = False) -> None:
+def write(out: Path, *, anonymous: bool = False, demos: bool = False, backup: bool = False) -> None:
     unclaimed = database.open_as_stored()
     everything = database.sessions().all()
     sessions = [session for session in everything if demos or not session.is_demo]
@@ -36,10 +37,19 @@ def write(out: Path, *, anonymous: bool = False, demos: bool = False) -> None:
     tables = {name: rows for name, rows in tables.items() if len(rows) > 1}
     if anonymous:
         tables = anonymise.tables(tables, people)
-    humans = {
-        person.session.code for person in people if person.visited and not pages.is_bot(person)
-    }
-    save(out, tables, set() if anonymous else humans)
+    humans = [person for person in people if person.visited and not pages.is_bot(person)]
+    progress: Counter[str] = Counter()
+    for person in humans:
+        progress[anonymise.alias(person.session.code, person.session)] += steps_of(person)
+    check_not_older(out, tables, progress, backup=backup)
+    payable = {} if anonymous else {person.session.code: person.session.vars for person in humans}
+    keys = {code: stored["paid_from"] for code, stored in payable.items() if "paid_from" in stored}
+    save(out, tables, set(payable), paid_from=keys, progress=progress)
+
+
+def steps_of(person: Any) -> int:
+    """A number that grows with each page, with the ending, and when the bonus is settled."""
+    return pages.page_index(person) + bool(person.status) + (person.vars.get("bonus") is not None)
 
 
 def app_tables(sessions: list[Any]) -> Iterator[tuple[str, list[list[Any]]]]:

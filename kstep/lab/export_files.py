@@ -22,7 +22,19 @@ def manifest_of(folder: Path) -> dict[str, Any]:
         raise Refusal(f"{path} is damaged: {error}") from None
 
 
-def save(out: Path, tables: Tables, human_sessions: set[str]) -> None:
+def check_not_older(out: Path, tables: Tables, progress: dict[str, int], *, backup: bool) -> None:
+    """`progress` is how far each session has got. A `backup` must also have as many rows."""
+    earlier = manifest_of(out)
+    then = earlier.get("progress", {})
+    behind = any(steps < then.get(session, 0) for session, steps in progress.items())
+    rows = {f"{name}.csv": len(table) - 1 for name, table in tables.items()}
+    shorter = any(rows.get(name, 0) < count for name, count in earlier.get("rows", {}).items())
+    if behind or (backup and shorter):
+        raise Refusal(f"{out} holds a newer export, which this would erase; give another --out")
+
+
+def save(out: Path, tables: Tables, human_sessions: set[str], **details: object) -> None:
+    """`details` go into the manifest."""
     out.mkdir(parents=True, exist_ok=True)
     earlier = manifest_of(out)
     if lost := set(earlier.get("human_sessions", ())) - human_sessions:
@@ -46,6 +58,7 @@ def save(out: Path, tables: Tables, human_sessions: set[str]) -> None:
         },
         "rows": {f"{name}.csv": len(rows) - 1 for name, rows in tables.items()},
         "human_sessions": sorted(human_sessions),
-        "study": str(Path.cwd()) if human_sessions else "",  # where `kstep pay` keeps its ledger
+        "study": str(Path.cwd()) if human_sessions else "",  # where `kstep pay` looks first
+        **details,
     }
     (out / MANIFEST).write_text(json.dumps(contents, indent=2) + "\n", encoding="utf-8")

@@ -1,12 +1,16 @@
 """Recruiters: how each one names a person, takes them back, and wants its bonus file."""
 
+import re
 from dataclasses import dataclass, field
+
+VALID_ID = re.compile(r"[A-Za-z0-9][\w.@-]{0,63}", re.ASCII)  # on any panel
 
 
 @dataclass(frozen=True)
 class Panel:
     title: str
     id_parameter: str
+    id_form: str = ".+"  # a pattern that all of its IDs fit
     link_query: str = ""  # what to add to the study's link, for the recruiter to fill in
     assignment_parameter: str = ""  # private to the person, so it guards their seat
     preview_marker: str = ""
@@ -26,6 +30,7 @@ PANELS = {
     "prolific": Panel(
         "Prolific",
         "PROLIFIC_PID",
+        id_form="[0-9a-fA-F]{24}",
         link_query="PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}"
         "&SESSION_ID={{%SESSION_ID%}}",
         assignment_parameter="SESSION_ID",

@@ -16,7 +16,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from kstep import Refusal
-from kstep.lab import backups, environment, storage
+from kstep.lab import backups, environment, sole_use, storage
 
 
 def start_otree(**variables: str) -> None:
@@ -27,6 +27,7 @@ def start_otree(**variables: str) -> None:
 
 
 def serve(host: str, port: int) -> None:
+    sole_use.claim()
     start_otree()
     from kstep.lab.internals import server
 
@@ -42,7 +43,7 @@ def export(out: str, anonymous: bool, demos: bool, backup: str | None) -> None:
         start_otree(DATABASE_URL=f"sqlite:///{copy}")
         from kstep.lab import export_all
 
-        export_all.write(Path(out), anonymous=anonymous, demos=demos)
+        export_all.write(Path(out), anonymous=anonymous, demos=demos, backup=bool(backup))
 
 
 def simulate(
@@ -72,15 +73,15 @@ def back_up() -> None:
 
 
 def restore(backup: str) -> None:
+    sole_use.claim()
     start_otree()
-    from kstep.lab.internals import database, server
+    from kstep.lab.internals import database
 
-    with server.only_server():
-        if "otree_session" not in storage.reflect(storage.file_engine(Path(backup))).tables:
-            raise Refusal(f"{backup} is not a backup of a kstep database")
-        if database.has_sessions():
-            print(f"The database was first saved as {backups.back_up('before-restore')}")
-        storage.restore(Path(backup), environment.database_url(), database.SCHEMA)
+    if "otree_session" not in storage.reflect(storage.file_engine(Path(backup))).tables:
+        raise Refusal(f"{backup} is not a backup of a kstep database")
+    if database.has_sessions():
+        print(f"The database was first saved as {backups.back_up('before-restore')}")
+    storage.restore(Path(backup), environment.database_url(), database.SCHEMA)
     print(f"Restored {backup}")
 
 

@@ -1,11 +1,14 @@
 import shutil
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import sqlalchemy as sa
 
 from kstep_cli.scratch_server import ScratchServer
-from tests.people import admin, eventually, seated
+from tests.people import Person, admin, eventually, seated
 
 
 def test_no_answer_is_lost_to_readers_or_to_a_hard_kill(own_server):
@@ -77,6 +80,53 @@ def test_a_backup_is_made_unasked_and_restores(own_server):
     server.start()
     assert "Round 2 of" in person.reload().text
     seated(server, "matrix_games", 1)  # new rows get new keys
+
+
+def test_an_older_database_overwrites_no_export_and_rolls_no_ledger_back(tmp_path):
+    with ScratchServer(tmp_path) as server:
+        for paid in seated(server, "matrix_games", 2, games="prisoners_dilemma", rounds=1)[1]:
+            paid.submit(action=1)
+        session = server.create_session("matrix_games", 1)
+        person = Person(server.start_links(session)[0])
+        older = server.kstep("backup").stdout.strip()
+        person.pass_quiz().submit(action=1)
+    server.export()
+    assert server.kstep("pay", "data").returncode == 0
+    kept = [*(tmp_path / "data").iterdir(), tmp_path / "payments/ledger.csv"]
+    before = [path.read_bytes() for path in kept]
+    assert "holds a newer export" in server.kstep("export", "--backup", older).stderr
+    assert server.kstep("restore", older).returncode == 0
+    assert "holds a newer export" in server.kstep("export").stderr
+    assert [path.read_bytes() for path in kept] == before
+    assert server.kstep("export", "--out", "restored").returncode == 0
+    assert "Nothing more is owed" in server.kstep("pay", "restored").stdout
+
+
+def test_a_second_folder_leaves_a_database_in_use_alone(tmp_path, postgres_url):
+    second = ScratchServer(tmp_path / "second", DATABASE_URL=postgres_url)
+    otree = Path(sys.executable).with_name("otree")
+    engine = sa.create_engine(postgres_url, poolclass=sa.pool.NullPool)
+    here = "database = (SELECT oid FROM pg_database WHERE datname = current_database())"
+    holder = f"SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND granted AND {here}"
+    with ScratchServer(tmp_path / "first", DATABASE_URL=postgres_url) as server:
+        backup = server.folder / server.kstep("backup").stdout.strip()
+        _, [person] = seated(server, "matrix_games", 1)
+        dropped = engine.scalar(holder)
+        engine.scalar(f"SELECT pg_terminate_backend({dropped})")
+        eventually(lambda: engine.scalar(holder) not in (None, dropped))
+        for command in (
+            [sys.executable, "-m", "kstep_cli", "serve", "--port=0"],
+            [sys.executable, "-m", "kstep_cli", "restore", backup],
+            [otree, "prodserver", "0"],
+            [otree, "resetdb", "--noinput"],
+        ):
+            result = subprocess.run(
+                command, cwd=second.folder, env=second.variables, capture_output=True, timeout=60
+            )
+            assert b"database is in use" in result.stderr
+        assert person.submit(action=1).page == "Choose"
+        server.kill()
+        assert second.kstep("restore", backup).returncode == 0
 
 
 def test_a_database_outlives_changes_to_the_fields(own_server):

@@ -1,8 +1,9 @@
 import re
 
 import requests
+from playwright.sync_api import expect
 
-from tests.people import Person, admin
+from tests.people import Person, admin, eventually
 
 ENDINGS = ["finished", "no_consent", "failed_quiz", "unsuitable_device", "study_full"]
 PROLIFIC = {"panel": "prolific", **{f"code_{ending}": ending.upper() for ending in ENDINGS}}
@@ -114,3 +115,60 @@ def test_a_seat_label_alone_does_not_open_a_lab_seat(server):
     listed = admin(server).get(f"{server.url}/room_with_session/lab").text
     link = re.search(r"http[^\s\"'<]+participant_label=seat01[^\s\"'<]+", listed)[0]
     assert Person(link.replace("&amp;", "&") + "&welcome_page_ok=1").page == "Consent"
+
+
+def test_every_shared_link_to_an_online_session_asks_for_the_id(server):
+    made = server.rest(
+        "sessions",
+        session_config_name="matrix_games",
+        num_participants=2,
+        room_name="lab",
+        modified_session_config_fields=PROLIFIC,
+    ).json()
+    session, http = made["code"], admin(server)
+    first_page = http.get(made["admin_url"]).text
+    assert f"/study/{session}?PROLIFIC_PID=" in first_page
+    assert "/join/" not in first_page
+
+    person = Person(f"{made['session_wide_url']}?PROLIFIC_PID=abc&SESSION_ID=s1")
+    assert person.submit().page == "Consent"
+    listed = http.get(f"{server.url}/room_with_session/lab").text
+    room = re.search(r"http[^\s\"'<]+participant_label=seat01[^\s\"'<]+", listed)[0]
+    for link in (
+        made["session_wide_url"],
+        f"{made['session_wide_url']}?participant_label=abc",
+        f"{made['session_wide_url']}?participant_label=x%0Ay,99",
+        f"{made['session_wide_url']}?PROLIFIC_PID=x%0Ay",
+        f"{server.url}/MTurkStart/{session}?workerId=W&assignmentId=A",
+        room.replace("&amp;", "&") + "&welcome_page_ok=1",
+    ):
+        assert "lacks a valid participant ID" in Person(link).text
+    assert [row["recruiter_id"] for row in server.export(session)["payment"]] == ["abc"]
+
+
+def test_a_seat_left_without_an_answer_goes_to_a_newcomer(server, open_page):
+    session = server.create_session("matrix_games", 3, rounds=1, away_minutes=0.02, **PROLIFIC)
+    link = f"{server.url}/study/{session}?PROLIFIC_PID="
+    reader = open_page(link + "reader")
+    reader.click("button")
+    reader.wait_for_url("**/Consent/*")
+    arrive(server, session, PROLIFIC_PID="agreed").submit(consented="True")
+    left = arrive(server, session, PROLIFIC_PID="left", SESSION_ID="s1")
+
+    def newcomer():
+        person = arrive(server, session, PROLIFIC_PID="new")
+        return not person.ending and person
+
+    new = eventually(newcomer)
+    assert arrive(server, session, PROLIFIC_PID="later").ending == "study full"
+    assert arrive(server, session, PROLIFIC_PID="left", SESSION_ID="s1").ending == "study full"
+    assert left.http.post(left.response.url, {"consented": "False"}).status_code == 404
+    for old in (left.response.url, f"{server.url}/InitializeParticipant/{left.code}"):
+        expect(open_page(old).locator("main")).to_contain_text("has gone to someone else")
+    new.pass_quiz().submit(action=1)
+    rows = server.export(session)["payment"]
+    assert [(row["recruiter_id"], row["assignment"]) for row in rows] == [
+        ("reader", ""),
+        ("agreed", ""),
+        ("new", ""),
+    ]

@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
@@ -66,6 +67,34 @@ def test_the_server_is_closed_by_default_and_stops_whole(tmp_path, bare):
     assert server.credential("OTREE_ADMIN_PASSWORD") not in server.log.read_text("utf-8")
     assert server.kstep("export").returncode == 0
     assert (tmp_path / ".env").read_text("utf-8") == secrets
+
+
+def test_wrong_passwords_are_slowed_and_logged_but_hold_nobody_else_up(tmp_path):
+    def guess_key():
+        return requests.get(f"{server.url}/api/sessions", headers={"otree-rest-key": "guess123"})
+
+    def logged():
+        return server.log.read_text("utf-8")
+
+    with ScratchServer(tmp_path) as server, ThreadPoolExecutor(12) as pool:
+        _, [person] = seated(server, "matrix_games", 1)
+        keys = [pool.submit(guess_key) for _ in range(6)]
+        logins = [pool.submit(admin, server, "guess123") for _ in range(6)]
+        eventually(lambda: logged().count("(6 in a row)") == 2)
+        assert person.submit(action=1).page == "Choose"
+        assert not all(reply.done() for reply in keys)
+        assert not all(reply.done() for reply in logins)
+        assert "Wrong admin password from '127.0.0.1'" in logged()
+        assert "Wrong REST key from '127.0.0.1'" in logged()
+        assert "guess123" not in logged()
+        rest, http = pool.submit(server.rest, "sessions"), admin(server)
+        assert rest.result().ok
+        assert http.get(f"{server.url}/live/").url.endswith("/live/")
+        assert {reply.result().status_code for reply in keys} == {403}
+        for _ in range(2):
+            reply = http.get(f"{server.url}/logout")
+            assert (reply.status_code, reply.url) == (200, f"{server.url}/login")
+        assert http.get(f"{server.url}/live/").url.endswith("/login")
 
 
 def test_a_label_stays_text_and_may_repeat(server):

@@ -7,16 +7,13 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 import otree.cli.prodserver1of2 as prodserver
 import otree.common
 import otree.tasks
 import uvicorn
-from filelock import FileLock, Timeout
 from otree import settings
 from otree.channels.routing import websocket_routes
 from otree.channels.utils import channel_layer
@@ -28,9 +25,9 @@ from starlette.routing import BaseRoute
 from websockets.exceptions import ConnectionClosed
 
 from kstep import Refusal
-from kstep.lab import backups, clock
+from kstep.lab import backups, clock, sole_use
 from kstep.lab.environment import ENV_FILE, is_scratch
-from kstep.lab.internals import database
+from kstep.lab.internals import database, logins, seats
 
 log = logging.getLogger("kstep")
 background: list[Callable[[], Awaitable[None]]] = []  # started with the server
@@ -47,22 +44,8 @@ def is_admin(request: Request) -> bool:
     return not settings.AUTH_LEVEL or cookie == otree.common.AUTH_COOKIE_VALUE
 
 
-@contextmanager
-def only_server() -> Iterator[None]:
-    """Two servers on one database would not see each other's locks or sockets."""
-    lock = FileLock(Path("__temp_server.lock").resolve())
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        raise Refusal("a server is running in this folder; stop it first") from None
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-@only_server()
 def serve(host: str, port: int | str) -> None:
+    sole_use.claim()
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, int(port)), family=family, backlog=2048)
@@ -72,7 +55,7 @@ def serve(host: str, port: int | str) -> None:
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     database.upgrade()
     otree.common.USE_TIMEOUT_WORKER = True
-    background.extend([submit_expired_pages, back_up_regularly])
+    background.extend([submit_expired_pages, back_up_regularly, sole_use.keep])
     print_links(host, listener.getsockname()[1])
     run(sockets=[listener])
     if database.writes and database.has_sessions():
@@ -90,8 +73,12 @@ def run(sockets: list[socket.socket] | None = None, **address: Any) -> None:
 
     app.router.on_startup.append(start)
     app.router.on_shutdown.append(lambda: [task.cancel() for task in tasks])
+    app.add_exception_handler(seats.NoSuchSeat, seats.explain)
+    guarded = logins.Slowed(app)
     # No access log: its addresses hold participants' codes and recruiters' IDs.
-    config = uvicorn.Config(app, ws="websockets", log_level="warning", log_config=None, **address)
+    config = uvicorn.Config(
+        guarded, ws="websockets", log_level="warning", log_config=None, **address
+    )
     uvicorn.Server(config).run(sockets)
 
 

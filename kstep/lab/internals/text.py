@@ -9,7 +9,6 @@ from urllib.parse import quote, unquote
 import otree.common2
 import otree.export
 import otree.views.abstract
-import otree.views.participant
 from otree import settings
 from otree.models import Participant
 from otree.templating import filters, render
@@ -38,10 +37,6 @@ def holder_of(session: Any, label: str) -> Any:
     return session.pp_set.filter(same).order_by("id").first() if label else None
 
 
-def free_seat(session: Any) -> Any:
-    return session.pp_set.filter_by(visited=False, status="").order_by("id").first()
-
-
 def script_safe_json(value: Any) -> str:
     return otree_json(value).replace("<", "\\u003c")
 
@@ -63,11 +58,5 @@ def page(template: str, status: int = 200, **variables: Any) -> HTMLResponse:
 
 def install() -> None:
     Participant.set_label = lambda self, label: otree_set_label(self, inert(label or ""))
-    otree.views.participant.get_participant_by_label = lambda session, label: (
-        holder_of(session, label) or free_seat(session)  # oTree fails if two seats have the label
-    )
-    otree.views.participant.no_participants_left_http_response = lambda: page(
-        "kstep/Full.html", 404, exit=None, fee=""
-    )
     otree.views.abstract.json_dumps = filters.json_dumps = script_safe_json
     otree.export._export_csv = write_csv
