@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from kstep.lab import paying_folder
+from kstep.lab.environment import is_scratch
 from kstep.lab.internals import database
 from kstep.lab.internals.sessions import app_module, rules_by_app
 from kstep.lab.study import Study
@@ -16,6 +18,8 @@ def prepare(subsession: Any) -> None:
     if "closed" in session.vars:
         return
     session.vars.update(closed=False, unsettled=[], turned_away={})
+    if not is_scratch():
+        session.vars["paid_from"] = paying_folder.key_for_session()
     for participant in session.get_participants():
         participant.vars.update(
             draw_seed=database.random_code(24),  # a secret until the receipt

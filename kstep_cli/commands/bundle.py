@@ -10,6 +10,7 @@ from pathlib import Path
 import kstep
 from kstep import Refusal
 from kstep.files import sheets_of
+from kstep.lab import paying_folder
 from kstep_cli import Commands, study
 
 CODE = {".py", ".html", ".css", ".js"}
@@ -33,6 +34,7 @@ def bundle(args: Namespace) -> None:
     files |= {path.relative_to(library.parent): path for path in allowed(library, {".py"})}
     files |= {Path(f"kstep_cli/{name}.py"): study.PACKAGE / f"{name}.py" for name in COMMAND}
     files |= {Path(path.name.replace("dot.", ".")): path for path in HOSTING.iterdir()}
+    files[Path(paying_folder.BUNDLED_KEY)] = paying_folder.key_for_bundle(source)
     # Only a former bundle is written over, and never one that has been run.
     present = {path.relative_to(out) for path in allowed(out, None)}
     if strays := present - files.keys():
