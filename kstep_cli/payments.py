@@ -15,6 +15,7 @@ from kstep.lab.export_files import manifest_of
 from kstep.lab.panels import VALID_ID
 from kstep.lab.study import Ending, Study
 
+PERSON = ("participant", "recruiter_id", "assignment")
 CODE_SHOWN = {"1": True, "0": False, "": None}
 
 
@@ -96,10 +97,10 @@ def read_export(folder: Path) -> tuple[list[Earner], dict[str, int]]:
             continue
         total = amount_in(row, "total", study)
         reward = to_money(study.participation_fee * study.is_rewarded(Ending(ending)), study.places)
-        person = {name: text(row, name) for name in ("participant", "recruiter_id", "assignment")}
+        participant, name, assignment = (text(row, column) for column in PERSON)
         reward, code_shown = min(reward, total), CODE_SHOWN[shown]
         amount = total if code_shown is False else total - reward
-        due = Payment(session, **person, panel=study.panel, currency=study.currency, amount=amount)
+        due = Payment(session, participant, name, assignment, study.panel, study.currency, amount)
         hours = finished * seconds.get(due.participant, 0) / 3600
         earners.append(Earner(due, study, total, reward, code_shown, hours))
     return earners, passed
