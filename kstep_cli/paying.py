@@ -144,8 +144,8 @@ def summarise(earners: list[Earner]) -> None:
             )
         if ids := [p.due.recruiter_id for p in people if p.reward and p.code_shown is None]:
             print(
-                "  Have not seen the code yet. Unless they hand it in, their fee follows in a "
-                f"later run, once the session is closed: {', '.join(ids)}"
+                "  Have not seen the code yet. If they never do, their fee follows in a "
+                f"later run, from a new export: {', '.join(ids)}"
             )
         if timed := [person for person in people if person.hours]:
             hours = statistics.median(person.hours for person in timed)

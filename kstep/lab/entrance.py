@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from kstep.lab import clock, formats, presence
+from kstep.lab import clock, endings, formats, presence
 from kstep.lab.internals import database, pages, seats, server, text
 from kstep.lab.panels import VALID_ID
 from kstep.lab.sessions import study_of
@@ -39,6 +39,8 @@ def exit_for(study: Study, ending: Ending, person: str, assignment: str, submit_
 
 def exit_of(participant: Any) -> Exit:
     study, ending = study_of(participant.session), Ending(participant.status)
+    if not endings.show_code(participant):
+        return Exit(study.recruiter.title, code="", address="", assignment="")
     person = text.label_of(participant)
     return exit_for(study, ending, person, participant.assignment, participant.submit_to)
 

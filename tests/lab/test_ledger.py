@@ -213,7 +213,7 @@ def test_the_fee_is_in_the_file_once_the_code_will_never_be_seen(study, pay):
         return [*({"recruiter_id": name, "code_shown": x} for name, x in pairs), left]
 
     said = pay(export(study, *people("1", "0", "")))
-    assert f"later run, once the session is closed: {C}\n" in said
+    assert f"later run, from a new export: {C}\n" in said
     assert f"not to be approved: {B}\n" in said
     assert "Prolific pays 5.00 of that" in said
     assert batch(study, 1) == {"s1": [f"{A},1.00", f"{B},6.00", f"{C},1.00", f"{'d' * 24},3.50"]}

@@ -27,7 +27,7 @@ from websockets.exceptions import ConnectionClosed
 from kstep import Refusal
 from kstep.lab import backups, clock, sole_use
 from kstep.lab.environment import ENV_FILE, is_scratch
-from kstep.lab.internals import database, logins, seats
+from kstep.lab.internals import database, logins, seats, startup
 
 log = logging.getLogger("kstep")
 background: list[Callable[[], Awaitable[None]]] = []  # started with the server
@@ -53,7 +53,7 @@ def serve(host: str, port: int | str) -> None:
         raise Refusal(f"cannot listen on {host}:{port}: {error}") from None
     # Accepted sockets inherit this; without it a reply in two parts waits 40 ms for an ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    database.upgrade()
+    startup.prepare()
     otree.common.USE_TIMEOUT_WORKER = True
     background.extend([submit_expired_pages, back_up_regularly, sole_use.keep])
     print_links(host, listener.getsockname()[1])
