@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from kstep.lab import clock, endings, formats, presence
+from kstep.lab import absence, endings, formats
 from kstep.lab.internals import database, pages, seats, server, text
 from kstep.lab.panels import VALID_ID
 from kstep.lab.sessions import study_of
@@ -87,14 +87,9 @@ def enter(request: Request) -> Response:
 
 def has_left(holder: Any) -> bool:
     """Whether someone opened the consent form, gave no answer, and has been gone for a while."""
-    session = holder.session
-    if session.config["app_sequence"][0] != "intro":  # other pages may not say who is there
+    if holder.session.config["app_sequence"][0] != "intro":  # other pages may not say who is there
         return False
-    if pages.has_answered_a_page(holder) or presence.is_present(holder):
-        return False
-    last_sign = max(pages.last_request(holder), presence.links[holder.code].heard_at)
-    patience = min(HOLD_SECONDS, float(60 * study_of(session).away_minutes))
-    return clock.seconds_left(last_sign, patience) < 0
+    return not pages.has_answered_a_page(holder) and absence.is_silent(holder, HOLD_SECONDS)
 
 
 def needs_id(session: Any) -> bool:

@@ -13,7 +13,7 @@ from tests.people import QUIZZES, Person, admin, seated
 def test_the_receipt_lets_a_participant_check_the_draw(server):
     session = server.create_session("matrix_games", 1, rounds=6, paid_rounds=2)
     person = Person(server.start_links(session)[0]).submit(consented="True")
-    sealed = re.search(r"fingerprint (\w+)", person.text)[1]
+    sealed = re.search(r"fingerprint\b.*?\b([0-9a-f]{8,})\b", person.text)[1]
     seen = (
         person.response.text
         + person.submit().submit(own=25, other=5, partner="drawn").response.text
