@@ -31,6 +31,8 @@ def test_whoever_leaves_keeps_their_rounds_and_the_partner_loses_nothing(server)
     tables = server.export(session)
     points = column(tables["cursor_bargaining"], "points", participant=leaver.code)
     assert points == [["0.6"], ["0.6"], ["0"], ["0"]]
+    statuses = column(tables["cursor_bargaining"], "status", participant=stayer.code)
+    assert statuses == [["answered"]] * 2 + [["partner left"]] * 2
     assert column(tables["payment"], "fee", "bonus", participant=leaver.code) == [["2.50", "1.20"]]
 
 

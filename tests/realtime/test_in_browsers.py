@@ -191,7 +191,7 @@ def test_shrinking_pie(server, open_page):
     look(seller, "seller-receipt")
 
     tables = server.export(session)
-    first, second, third = tables["shrinking_pie"]
+    first, second, third, _ = tables["shrinking_pie"]
     columns = ("half", "rt_visible", "status", "price", "accepted", "price2", "accepted2")
     assert [[row[name] for name in columns] for row in (first, second, third)] == [
         ["1", "1", "answered", "60", "0", "30", ""],
@@ -200,7 +200,7 @@ def test_shrinking_pie(server, open_page):
     ]
     assert [row["points"] for row in (first, second, third)] == ["-5", second["value"], "0"]
     sellers = [row["status"] for row in tables["shrinking_pie_sellers"]]
-    assert sellers == ["answered", "answered", "partner left"]
+    assert sellers == ["answered", "answered", "partner left", "partner left"]
     assert paid == f"{5 + 200 / 7:.2f}"
     assert first["reconnects"] == "1"
     # The first price was shown twice, and its time runs from the first showing.

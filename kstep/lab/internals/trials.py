@@ -87,6 +87,12 @@ class TrialRow(ExtraModel):
         execute(cls.__table__.update().where(under_way), [outcome])
 
     @classmethod
+    def last_played(cls, keys: Any) -> int:
+        """The latest trial for which any of these players was paired."""
+        paired = (cls.player_id.in_(keys), cls.partner.isnot(None))
+        return db.query(sa.func.max(cls.trial)).filter(*paired).scalar() or 0
+
+    @classmethod
     def values(cls, keys: Sequence[int], *names: str, only: Any = True, **equal: Any) -> list[Any]:
         """Plain rows for these players, in the order of play. Without names, every column."""
         table = cls.__table__

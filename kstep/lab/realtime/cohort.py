@@ -21,7 +21,7 @@ class Store(Protocol):
     async def open(self, rows: list[Row]) -> None: ...
     async def close(self, rows: list[Row]) -> None: ...
     async def drop(self, people: Sequence[Person]) -> None: ...
-    async def finish(self, people: Sequence[Person], away: bool) -> None: ...
+    async def finish(self, people: Sequence[Person], away: bool, early: bool) -> None: ...
     def note_away(self, person: Person, away: bool) -> None: ...
 
 
@@ -68,16 +68,18 @@ class Cohort:
         member.show(place | self.course.conditions(period) | facts)
 
     async def run(self) -> None:
+        early = False
         for index, period in enumerate(self.course.remaining()):
             if period.opens_part or index == 0:  # a restart may have taken a while
                 await self.brief(period)
-            if not await self.gather(period):
+            if early := not await self.gather(period):
                 break
             await self.play_round(period)
             await self.drop([m for m in self.staying() if m.time_outs > self.rules.max_missed])
             await self.count_down()
         for away in (True, False):
-            await self.store.finish([m.person for m in self.staying() if m.away == away], away)
+            people = [member.person for member in self.staying() if member.away == away]
+            await self.store.finish(people, away, early)
         for member in self.staying():
             member.end()
 

@@ -81,12 +81,12 @@ class Course:
             rows += [self.meeting_row(meeting, role, {}) for role in ROLES]
         for person in absent:
             self.rota.note(person.place, None, True)
-            rows.append(self.missed_row(period, person))
+            rows.append(self.unplayed_row(period, person, Status.TIMED_OUT))
         return meetings, rows
 
-    def missed_row(self, period: Period, person: Person) -> Row:
-        missed = {"status": Status.TIMED_OUT.value, "points": float(self.rules.missed_points)}
-        return self.row(period, person, {}) | missed
+    def unplayed_row(self, period: Period, person: Person, status: Status) -> Row:
+        points = float(self.rules.missed_points) if status == Status.TIMED_OUT else None
+        return self.row(period, person, {}) | {"status": status.value, "points": points}
 
     def close(self, meeting: Meeting, quality: Sequence[Facts] = ({}, {})) -> list[Row]:
         rows = []

@@ -44,26 +44,24 @@ class RealTimePlayer(GamePlayer):
         for player in players:
             player.turn = turn + 1
 
-    @classmethod
-    def course_of(cls, subsession_id: int, cohort: int) -> Course:
-        players = database.with_participants(cls, subsession_id=subsession_id, cohort=cohort)
-        people = [
-            Person(p.id, p.id_in_group, person.code, person.away, p.done or bool(person.status))
-            for p in players
-            for person in [p.participant]
-        ]
-        keys, first = [player.id for player in players], players[0]
-        history = cls.trial_rows().values(keys, "player_id", "partner", "trial", "status")
-        return Course(first.rules, first.seed("trials", cohort), first.turn, people, history)
+    def person(self) -> Person:
+        participant = self.participant
+        ended = self.done or bool(participant.status)
+        return Person(self.id, self.id_in_group, participant.code, participant.away, ended)
+
+    def course(self, people: Sequence[Person], history: Iterable[Any] = ()) -> Course:
+        return Course(self.rules, self.seed("trials", self.cohort), self.turn, people, history)
 
     @classmethod
     def load_course(cls, subsession_id: int, cohort: int) -> Course | None:
         """For a cohort that is not running, so any trial still open was interrupted."""
-        if not database.find(cls, subsession_id=subsession_id, cohort=cohort).first():
-            return None  # its session was deleted
-        course = cls.course_of(subsession_id, cohort)
-        cls.trial_rows().abandon([person.key for person in course.people], Status.INTERRUPTED)
-        return None if all(person.ended for person in course.people) else course
+        players = database.with_participants(cls, subsession_id=subsession_id, cohort=cohort)
+        people, keys = [p.person() for p in players], [p.id for p in players]
+        cls.trial_rows().abandon(keys, Status.INTERRUPTED)
+        if all(person.ended for person in people):
+            return None
+        history = cls.trial_rows().values(keys, "player_id", "partner", "trial", "status")
+        return players[0].course(people, history)
 
     @classmethod
     def resume(cls, session: Any) -> None:
@@ -74,22 +72,24 @@ class RealTimePlayer(GamePlayer):
         if self.cohort and not self.done:
             self.trial_rows().abandon([self.id], status, float(self.rules.missed_points))
             if status == Status.TIMED_OUT:
-                self.miss_the_rest()
+                self.fill_the_rest(status)
             running.withdraw(self)
 
-    def miss_the_rest(self) -> None:
-        course = self.course_of(self.subsession_id, self.cohort)
-        [person] = (person for person in course.people if person.key == self.id)
-        rest = [course.missed_row(p, person) for p in course.remaining() if not p.practice]
-        self.trial_rows().open(rest)
+    def fill_the_rest(self, status: Status) -> None:
+        """Give this person a row for each round for pay that their cohort has not reached."""
+        model, rows, course = type(self), self.trial_rows(), self.course([self.person()])
+        cohort = database.find(model, subsession_id=self.subsession_id, cohort=self.cohort)
+        played = rows.last_played(cohort.with_entities(model.id).order_by(None))
+        rest = [period for period in self.rules.periods()[played:] if not period.practice]
+        rows.open([course.unplayed_row(period, self.person(), status) for period in rest])
 
-    def finish(self, away: bool = False) -> None:
-        """The game is over. For someone who is away, any rounds that it lacks are missed."""
+    def finish(self, away: bool = False, early: bool = False) -> None:
+        """The game is over; `early` if that is because no pair could be formed."""
         if not self.participant.status:
             self.done = True
             absence.set_away(self.participant, away)
-            if away:
-                self.miss_the_rest()
+            if early:
+                self.fill_the_rest(Status.TIMED_OUT if away else Status.PARTNER_LEFT)
 
     def completed(self) -> bool:
         return self.done

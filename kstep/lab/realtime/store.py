@@ -63,8 +63,8 @@ class DatabaseStore:
     async def drop(self, people: Sequence[Person]) -> None:
         await self.for_each(people, lambda p: endings.end(p.participant, Ending.DROPPED_OUT))
 
-    async def finish(self, people: Sequence[Person], away: bool) -> None:
-        await self.for_each(people, lambda player: player.finish(away))
+    async def finish(self, people: Sequence[Person], away: bool, early: bool) -> None:
+        await self.for_each(people, lambda player: player.finish(away, early))
 
     def note_away(self, person: Person, away: bool) -> None:
         """Starts their time to come back. Play does not wait for it."""
