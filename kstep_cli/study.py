@@ -9,15 +9,15 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from kstep import Refusal
+from kstep import Refusal, shipped
 
 PACKAGE = Path(__file__).parent
-# A wheel carries the apps as data; in a checkout they are beside this package.
-TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parent
-SHARED = ("settings.py", "study.toml", "_static", "_templates", "_rooms")
+TEMPLATE = shipped.ROOT
+MARKS = ("settings.py", "study.toml")
 # `otree zip` packs exported data too. It stops at a file like this, which names no database driver.
 REQUIREMENTS = """\
 # oTree-may-not-overwrite-this-file
@@ -25,7 +25,6 @@ REQUIREMENTS = """\
 otree==6.0.15
 """
 FILES = ("games", "gambles")  # the settings that may name a file
-CACHES = shutil.ignore_patterns("__pycache__")
 
 
 def apps_in(folder: Path) -> list[Path]:
@@ -34,20 +33,33 @@ def apps_in(folder: Path) -> list[Path]:
     return [path.parent for path in modules if is_app(path.read_text(encoding="utf-8"))]
 
 
+def own_files() -> dict[str, Path]:
+    """What each study gets a copy of, by its name there."""
+    single = {name: TEMPLATE / name for name in (*MARKS, ".gitignore")}
+    return single | shipped.files_in("_rooms", *(app.name for app in apps_in(TEMPLATE)))
+
+
+def require_otree() -> None:
+    if not find_spec("otree"):
+        raise Refusal("this is the analysis alone; to run sessions, install kstep elsewhere")
+
+
 def create(folder: Path) -> None:
+    require_otree()
     if folder.exists() and any(folder.iterdir()):
         raise Refusal(f"{folder} is not empty; choose a new folder")
-    folder.mkdir(parents=True, exist_ok=True)
-    for source in [*apps_in(TEMPLATE), *(TEMPLATE / name for name in (*SHARED, ".gitignore"))]:
-        if source.is_dir():
-            shutil.copytree(source, folder / source.name, ignore=CACHES)
-        else:
-            shutil.copyfile(source, folder / source.name)
+    files = own_files()
+    for name, source in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, folder / name)
+    shipped.write_record(folder, {name: shipped.fingerprint(path) for name, path in files.items()})
+    (folder / "_static").mkdir()
+    (folder / "_static" / ".gitkeep").touch()  # oTree does not start without the folder
     (folder / "requirements.txt").write_text(REQUIREMENTS, encoding="utf-8")
 
 
 def is_study(folder: Path) -> bool:
-    return all((folder / name).exists() for name in SHARED[:2])
+    return all((folder / name).exists() for name in MARKS)
 
 
 def find() -> Path | None:
@@ -71,6 +83,7 @@ def fresh() -> Iterator[Path]:
 
 def run(folder: Path, task: str, **arguments: Any) -> int:
     """Run one of `kstep.lab.tasks` in a child process, which reports its own refusals."""
+    require_otree()
     command = [
         sys.executable,
         "-m",

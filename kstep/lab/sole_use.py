@@ -20,15 +20,19 @@ IN_USE = "this PostgreSQL database is in use by a server in another folder; stop
 held: dict[str, Any] = {}  # until the process ends
 
 
+def folder_lock(folder: Path) -> Any:
+    """Held until it is dropped, or to the end of a `with` block."""
+    try:
+        return FileLock((folder / "__temp_server.lock").resolve()).acquire(timeout=0)
+    except Timeout:
+        raise Refusal("a server is running in this folder; stop it first") from None
+
+
 def claim() -> None:
     """Refuse if another process has the folder or the database."""
     if held:
         return
-    held["folder"] = FileLock(Path("__temp_server.lock").resolve())
-    try:
-        held["folder"].acquire(timeout=0)
-    except Timeout:
-        raise Refusal("a server is running in this folder; stop it first") from None
+    held["folder"] = folder_lock(Path())
     environment.read_env_file()
     if environment.database_url().startswith("postgres"):
         held["database"] = lock_database()

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import kstep
-from kstep import Refusal
+from kstep import Refusal, shipped
 from kstep.files import sheets_of
 from kstep.lab import paying_folder
 from kstep_cli import Commands, study
@@ -16,7 +16,7 @@ from kstep_cli import Commands, study
 CODE = {".py", ".html", ".css", ".js"}
 MEDIA = {".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".ico", ".woff2", ".mp3", ".mp4", ".pdf"}
 # Enough of the command to serve, export, back up and restore on the host.
-COMMAND = ("__init__", "__main__", "study", "commands/__init__", "commands/run_study")
+COMMAND = ("__init__", "__main__", "study", "upgrading", "commands/__init__", "commands/run_study")
 HOSTING = study.PACKAGE / "hosting"
 
 
@@ -31,7 +31,9 @@ def bundle(args: Namespace) -> None:
     out = args.out or source / "bundle"
     files = {path.relative_to(source): path for path in study_files(source)}
     library = Path(kstep.__file__).parent
-    files |= {path.relative_to(library.parent): path for path in allowed(library, {".py"})}
+    files |= {Path(name): shipped.in_use(source, name) for name in shipped.shared()}
+    code = (p for p in allowed(library, {".py"}) if not p.is_relative_to(library / "template"))
+    files |= {path.relative_to(library.parent): path for path in code}
     files |= {Path(f"kstep_cli/{name}.py"): study.PACKAGE / f"{name}.py" for name in COMMAND}
     files |= {Path(path.name.replace("dot.", ".")): path for path in HOSTING.iterdir()}
     files[Path(paying_folder.BUNDLED_KEY)] = paying_folder.key_for_bundle(source)

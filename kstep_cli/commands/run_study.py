@@ -1,4 +1,4 @@
-"""init, check, serve, export, backup and restore."""
+"""check, serve, export, backup and restore."""
 
 import json
 import os
@@ -7,16 +7,10 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from kstep import Refusal
-from kstep_cli import Commands, study
+from kstep_cli import Commands, study, upgrading
 
 
 def register(commands: Commands) -> None:
-    parser = commands.add_parser(
-        "init", help="make a study folder with editable copies of the apps"
-    )
-    parser.add_argument("folder", type=Path, metavar="DIR")
-    parser.set_defaults(run=init)
-
     parser = commands.add_parser("check", help="look for problems before launch; estimate the cost")
     parser.add_argument("configs", nargs="*", metavar="CONFIG", help="default: all")
     add_session_options(parser)
@@ -51,11 +45,6 @@ def add_session_options(parser: ArgumentParser) -> None:
     )
 
 
-def init(args: Namespace) -> None:
-    study.create(args.folder)
-    print(f"Made a study in {args.folder}. Go there and run: kstep serve", file=sys.stderr)
-
-
 def check(args: Namespace) -> int:
     changes = study.read_changes(args.set)
     arguments = {"configs": args.configs, "participants": args.participants, "changes": changes}
@@ -66,7 +55,10 @@ def serve(args: Namespace) -> None:
     """In this very process, so that however it is stopped, no server is left behind."""
     import runpy
 
-    os.chdir(study.current())
+    study.require_otree()
+    os.chdir(folder := study.current())
+    if upgrading.plan(folder).is_needed:
+        print("This study's files are from an older kstep: run kstep upgrade", file=sys.stderr)
     sys.argv[1:] = ["serve", json.dumps({"host": args.host, "port": args.port})]
     runpy.run_module("kstep.lab.tasks", run_name="__main__")
 
