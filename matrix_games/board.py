@@ -5,6 +5,7 @@ from string import ascii_uppercase
 from typing import Any
 
 from kstep.games.matrix import Game
+from kstep.lab import formats
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,12 @@ class Board:
     @property
     def columns(self) -> list[tuple[str, int]]:
         return list(zip(self.column_letters, self.column_order, strict=True))
+
+    @property
+    def digits(self) -> int:
+        """The length of the longest payoff, which every cell must have room for."""
+        rows = (*self.game.own, *self.game.other)
+        return max(len(formats.number(points)) for row in rows for points in row)
 
     @property
     def rows(self) -> list[dict[str, Any]]:

@@ -117,6 +117,14 @@ def agree(page):
     page.wait_for_url("**/Quiz/*")
 
 
+def at(page, name):
+    """In a browser: waits for the page, which must fit the screen."""
+    page.wait_for_url(f"**/{name}/*")
+    # Unlike `evaluate`, this outlives a page that loads again by itself.
+    page.wait_for_function(f"document.documentElement.scrollWidth <= {page.viewport_size['width']}")
+    return page
+
+
 def answer_quiz(page, answers):
     for name, value in answers.items():
         option = page.locator(f'input[type=radio][name="{name}"][value="{value}"]')

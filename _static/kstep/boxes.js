@@ -6,7 +6,7 @@ const log = form.elements.lookups && lookupLog(form); // examples and quizzes ke
 let look = null;
 
 function open(box, device, moment) {
-  if (look?.box === box) return;
+  if (look?.box === box || box.disabled) return; // no look follows the answer
   close(moment);
   look = { box, device, opened: moment };
   box.querySelector("output").value = box.dataset.value;

@@ -1,10 +1,11 @@
 // The record of looks into boxes. The server takes each look once, however often it is sent.
 import { sinceShown } from "./stopwatch.js";
+import { recall, remember } from "./storage.js";
 
 export function lookupLog(form) {
   const { url, visit } = form.elements.lookups.dataset;
   // The tab keeps earlier loads of this round, in case their beacons never arrived.
-  const visits = { ...stored(() => JSON.parse(sessionStorage.getItem(url))), [visit]: [] };
+  const visits = { ...recall(url), [visit]: [] };
   const seconds = (moment) => Math.max(0, Math.round(1000 * sinceShown(form, moment)) / 1000);
   let unsent = false;
 
@@ -18,16 +19,8 @@ export function lookupLog(form) {
     add(box, opened, closed, device) {
       visits[visit].push([box, seconds(opened), seconds(closed), device]);
       unsent = true;
-      stored(() => sessionStorage.setItem(url, JSON.stringify(visits)));
+      remember(url, visits);
     },
     send: () => unsent && navigator.sendBeacon(url, report()),
   };
-}
-
-function stored(use) {
-  try {
-    return use();
-  } catch {
-    return null; // a privacy setting forbids storage
-  }
 }

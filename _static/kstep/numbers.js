@@ -1,4 +1,4 @@
-// Reads a number as a person typed it. kstep/lab/formats.py has the same rule, for the server.
+// Reads a number as a person typed it. kstep/lab/numbers.py has the same rule, for the server.
 const DECIMAL_MARK = new Intl.NumberFormat(document.documentElement.lang || "en", { numberingSystem: "latn" })
   .format(0.5)
   .charAt(1);

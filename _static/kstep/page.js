@@ -1,81 +1,71 @@
-// Every participant page: stays in touch with the server, counts down, and times the answer.
+// Every participant page: stays in touch with the server, counts down, and times and sends the answer.
 import { chime } from "./chime.js";
+import { countDown } from "./countdown.js";
+import { keepDraft } from "./draft.js";
+import { checkNumbers } from "./number_boxes.js";
 import { connect } from "./presence.js";
+import { ignoreRepeats, tabToEveryOption } from "./presses.js";
+import { hasAnswered, reload, resume, send } from "./sending.js";
 import { stampResponseTime } from "./stopwatch.js";
+import { recall, remember } from "./storage.js";
 
 const form = document.getElementById("form");
-const kind = document.body.dataset.kind;
-let leaving = false;
-let unsent = false;
+const kind = document.body.dataset.kind; // set on pages that the server ends
+let called;
 
-// replace(), because reload() would post a refused form a second time.
-const load = () => location.replace(location.pathname);
-
-const link = connect(document.body.dataset.presence, {
+connect(document.body.dataset.presence, {
   onChange: (online) => (document.getElementById("offline").hidden = online),
-  onReturn() {
-    if (unsent) send();
-    else if (kind) load(); // the call to go on may have come while we were cut off
-  },
+  onReturn: () => kind && reload(), // the call to go on may have come while we were cut off
   async onReload() {
-    if (leaving) return;
-    leaving = true;
-    if (kind === "lobby") await callBack();
-    load();
+    if (kind === "lobby") await (called ??= callBack(document.getElementById("chime").dataset.title));
+    reload();
   },
 });
 
-// An answer given while the server is out of reach is kept, with its time, and sent later.
-function send() {
-  leaving = true;
-  unsent = link.lost;
-  if (!unsent) form.submit();
-}
-
-form.addEventListener("submit", (event) => {
-  if (event.submitter?.hasAttribute("formaction")) return; // back to the recruiter
-  if (leaving) return event.preventDefault();
+// On the window, so that the page's own scripts can first stop the form or add to it.
+addEventListener("submit", (event) => {
+  const { submitter } = event;
+  if (event.target !== form || event.defaultPrevented) return;
+  if (submitter?.hasAttribute("formaction")) return; // back to the recruiter
+  event.preventDefault();
+  if (hasAnswered()) return resume();
   stampResponseTime(form, event.timeStamp);
-  leaving = true;
-  if (link.lost) {
-    event.preventDefault();
-    if (event.submitter?.name) addField(event.submitter.name, event.submitter.value);
-    send();
-  }
+  const data = new FormData(form);
+  if (submitter?.name) data.append(submitter.name, submitter.value);
+  remember("absent", false);
+  send(form, data, { isAnswer: true });
 });
 
-function addField(name, value) {
-  form.append(Object.assign(document.createElement("input"), { type: "hidden", name, value }));
+function timeOut() {
+  if (kind || hasAnswered()) return;
+  const data = new FormData(form);
+  data.set("timeout_happened", "1");
+  send(form, data, { isAnswer: false });
 }
 
-function callBack() {
-  document.title = document.getElementById("chime").dataset.title;
-  return chime();
+function callBack(title, sound = true) {
+  document.title = title;
+  return sound && chime();
 }
 
-function countDown(display) {
-  const end = performance.now() + 1000 * display.dataset.seconds;
-  const timer = setInterval(tick, 200);
-  tick();
-
-  function tick() {
-    const left = Math.max(0, Math.ceil((end - performance.now()) / 1000));
-    display.textContent = `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`;
-    display.parentElement.classList.toggle("urgent", left <= 10);
-    if (left > 0 || link.lost) return;
-    clearInterval(timer);
-    if (leaving || kind) return; // the server ends a wait
-    addField("timeout_happened", "1");
-    send();
-  }
-}
-
-const countdown = document.getElementById("countdown");
-if (countdown) countDown(countdown);
 if (form.elements.screen_width) form.elements.screen_width.value = innerWidth;
+checkNumbers(form);
+keepDraft(form);
+ignoreRepeats();
+tabToEveryOption(form);
+const countdown = document.getElementById("countdown");
+if (countdown) countDown(countdown, timeOut);
+if (kind === "away") {
+  callBack(`(!) ${document.querySelector("h1").textContent.trim()}`, !recall("absent"));
+  remember("absent", true);
+}
 document.getElementById("chime")?.addEventListener("click", chime);
 for (const row of form.querySelectorAll("[data-picks]")) {
   row.addEventListener("click", () => row.querySelector("input")?.click());
 }
+for (const note of form.querySelectorAll(".wider")) {
+  const frame = note.previousElementSibling;
+  new ResizeObserver(() => (note.hidden = frame.scrollWidth <= frame.clientWidth)).observe(frame);
+}
 // The Back button may restore an old page from memory.
-addEventListener("pageshow", (event) => event.persisted && load());
+addEventListener("pageshow", (event) => event.persisted && location.replace(location.pathname));

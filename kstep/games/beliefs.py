@@ -47,6 +47,11 @@ class BeliefSettings(GroupSettings):
         misses = (Fraction(percent, 100) - (j == action) for j, percent in enumerate(percents, 1))
         return self.belief_points(sum(miss**2 for miss in misses) / Fraction(2) * bool(action))
 
+    def chance_examples(self) -> list[tuple[tuple[int, int], list[Fraction]]]:
+        """Some forecasts of two actions, and the points that each earns under either action."""
+        forecasts = [(percent, 100 - percent) for percent in (100, 70, 50, 30, 0)]
+        return [(both, [self.score_chances(both, j) for j in (1, 2)]) for both in forecasts]
+
     def score_estimate(self, estimate: float, truth: Fraction | None, span: int) -> Fraction:
         miss = Fraction(0) if truth is None else (exact(estimate) - truth) / span
         return self.belief_points(miss**2)

@@ -10,6 +10,8 @@ from kstep.lab.internals.pages import is_bot
 from kstep.lab.pages import GamePage, WaitingPage
 from kstep.tables import Status
 
+EARLY = 0.5  # s by which the browser's countdown may end before the server's
+
 
 class DecisionPage(GamePage):
     """An oTree form page that is timed, and stores nothing unless it is answered in time."""
@@ -33,8 +35,7 @@ class DecisionPage(GamePage):
         if self.forced and player.is_open():
             player.show()
             player.time_out()
-        # The browser's countdown may end a moment before the server's.
-        elif player.is_overdue(grace=-0.5 if ran_out else GRACE):
+        elif player.is_overdue(grace=-EARLY if ran_out else GRACE):
             player.time_out()
         if not player.is_open():
             return self.move_on()
@@ -54,8 +55,7 @@ class DecisionPage(GamePage):
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         # After a reload the browser's clock starts again, from the time that has passed here.
-        first = self.player.page_loads == 1 and not self.posted
-        elapsed = 0 if first else clock.now() - self.player.shown_at
+        elapsed = 0 if self.player.page_loads == 1 else clock.now() - self.player.shown_at
         return super().get_context_data(elapsed=f"{elapsed:.4f}", **context)
 
 
@@ -87,6 +87,10 @@ class ResultsPage(GamePage):
     @staticmethod
     def is_displayed(player: Any) -> bool:
         return player.rules.feedback and player.status == Status.ANSWERED
+
+    def on_post(self) -> Response:
+        ran_out = "timeout_happened" in self.posted and not self.forced
+        return self.stay() if ran_out and (self.seconds_left() or 0) > EARLY else super().on_post()
 
     def seconds_left(self) -> float | None:
         """The group's next round is open, so reading cannot take for ever."""

@@ -6,13 +6,16 @@ from starlette.responses import Response
 
 from kstep.games.draws import fingerprint
 from kstep.games.settings import LobbySettings
-from kstep.lab import endings, entrance, formats, live, lobby, presence, response_times, watch
-from kstep.lab.internals.pages import LabPage, is_closed
+from kstep.lab import endings, entrance, formats, live, lobby, presence, watch
+from kstep.lab.internals.fields import DECIMAL_MARK
+from kstep.lab.internals.pages import LabPage, is_bot, is_closed, stored
+from kstep.lab.numbers import read_number
 from kstep.lab.sessions import study_of
 from kstep.lab.study import Ending
 
 ROUTES = (entrance, live)  # imported for the addresses that they serve
 QUIZ_TOLERANCE = 0.01
+QUIZ_MEMORY = 20  # sets of wrong answers that are known again
 
 
 class StudyPage(LabPage):
@@ -75,9 +78,10 @@ class InstructionsPage(GamePage):
 
 
 class QuizPage(InstructionsPage):
-    """The questions are in the template, which gets each one's state in `questions`."""
+    """The questions are in the template, which gets each one's state in `questions`.
 
-    wrong: tuple[str, ...] = ()
+    A try is used by each different set of wrong answers, but not by a number that cannot be read.
+    """
 
     @staticmethod
     def answers(rules: Any) -> dict[str, Any]:
@@ -86,35 +90,62 @@ class QuizPage(InstructionsPage):
 
     def on_post(self) -> Response:
         answers = self.answers(self.player.rules)
-        given = {name: self.posted_text(name) for name in answers}
-        self.wrong = tuple(name for name in answers if not is_right(given[name], answers[name]))
-        if self.forced or not self.wrong:
+        given = {name: self.read(name, answers[name]) for name in answers if name in self.posted}
+        wrong = [name for name in answers if not is_right(given.get(name), answers[name])]
+        if self.forced or not wrong:
             return super().on_post()
-        self.participant.quiz_failures[self.player.app] = self.failures() + 1
-        if self.failures() == self.player.study.quiz_limit:
-            endings.end(self.participant, Ending.FAILED_QUIZ)
-        return self.again()
+        texts = {name: self.posted_text(name) for name in answers}
+        if unreadable := [name for name in given if given[name] is None]:
+            return self.refuse(given=texts, unreadable=unreadable)
+        self.use_try(given)
+        return self.refuse(given=texts, wrong=wrong)
+
+    def read(self, name: str, answer: Any) -> str | float | None:
+        text = self.posted_text(name)
+        if isinstance(answer, str):
+            return text
+        number = read_number(text, "." if is_bot(self.participant) else DECIMAL_MARK)
+        return None if number is None else float(number)
+
+    def use_try(self, given: dict[str, Any]) -> None:
+        participant, attempt = self.participant, (self.player.app, given)
+        tried = stored(participant, "quiz_tried", [])
+        if attempt not in tried:
+            participant.vars["quiz_tried"] = [*tried, attempt][-QUIZ_MEMORY:]
+            participant.quiz_failures[self.player.app] = self.failures() + 1
+            if self.failures() == self.player.study.quiz_limit:
+                endings.end(participant, Ending.FAILED_QUIZ)
 
     def failures(self) -> int:
         return self.participant.quiz_failures.get(self.player.app, 0)
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
+        refusal = self.refusal()
+        wrong, unreadable = refusal.get("wrong", ()), refusal.get("unreadable", ())
         questions = {
-            name: {"name": name, "given": self.posted_text(name), "wrong": name in self.wrong}
+            name: {
+                "name": name,
+                "given": refusal.get("given", {}).get(name, ""),
+                "wrong": name in wrong,
+                "unreadable": name in unreadable,
+            }
             for name in self.answers(self.player.rules)
         }
         limit = self.player.study.quiz_limit
         tries_left = limit and limit - self.failures()
         return super().get_context_data(
-            questions=questions, wrong=self.wrong, tries_left=tries_left, **context
+            questions=questions,
+            wrong=wrong,
+            unreadable=unreadable,
+            tries_left=tries_left,
+            **context,
         )
 
 
-def is_right(given: str, answer: Any) -> bool:
-    if isinstance(answer, str):
+def is_right(given: Any, answer: Any) -> bool:
+    if given is None or isinstance(answer, str):
         return given == answer
-    number = response_times.read(given.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-    return number is not None and abs(number - answer) < QUIZ_TOLERANCE
+    return abs(given - float(answer)) < QUIZ_TOLERANCE
 
 
 class WaitingPage(GamePage):

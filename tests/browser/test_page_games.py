@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from kstep_cli.scratch_server import ScratchServer
-from tests.people import Person, admin, agree, answer_quiz, eventually, quiz_answers
+from tests.people import Person, admin, agree, answer_quiz, at, eventually, quiz_answers
 
 PHONE = {"viewport": {"width": 320, "height": 640}, "has_touch": True, "is_mobile": True}
 COARSEN_CLOCK = """() => {
@@ -18,13 +18,6 @@ COARSEN_CLOCK = """() => {
 NOTE_SOUND = """() => {
   OscillatorNode.prototype.start = OscillatorNode.prototype.stop = () => (sessionStorage.rang = 1);
 }"""
-
-
-def at(page, name):
-    page.wait_for_url(f"**/{name}/*")
-    # Unlike `evaluate`, this outlives a page that loads again by itself.
-    page.wait_for_function(f"document.documentElement.scrollWidth <= {page.viewport_size['width']}")
-    return page
 
 
 def through_quiz(page, app):

@@ -3,13 +3,14 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from otree.api import BasePlayer, Page
+from otree.api import BasePlayer
 from otree.common import ADMIN_SECRET_CODE, get_models_module
 from otree.lookup import get_min_idx_for_app
 from otree.templating import render
 from starlette.responses import Response
 
 from kstep.lab import clock
+from kstep.lab.internals.forms import FormPage
 from kstep.lab.internals.text import LANGUAGE
 
 
@@ -30,7 +31,7 @@ class LabPlayer(BasePlayer):
         return get_models_module(self.app).Group.objects_create(id_in_subsession=number, **place)
 
 
-class LabPage(Page):
+class LabPage(FormPage):
     """Subclasses override `get` and `post`, which the admin's "advance" button also calls."""
 
     @property
@@ -46,14 +47,6 @@ class LabPage(Page):
         return Lazy(self.player, "group")
 
     @property
-    def posted(self) -> Any:
-        return self._form_data or {}
-
-    def posted_text(self, name: str) -> str:
-        value = self.posted.get(name)
-        return value.strip()[:100] if isinstance(value, str) else ""
-
-    @property
     def forced(self) -> bool:
         """Whether the experimenter, or a bot that tests time-outs, submitted the page."""
         return self.posted.get("admin_secret_code") == ADMIN_SECRET_CODE
@@ -63,6 +56,8 @@ class LabPage(Page):
         participant._last_request_timestamp = round(clock.now())
 
     def render_page(self, context: dict[str, Any]) -> Response:
+        if self.must_redirect():  # oTree's way to refuse a page that has no fields
+            return self.form_invalid(context["form"])
         response: Response = render(self.get_template_name(), {"language": LANGUAGE, **context})
         response.headers["Cache-Control"] = "no-store"
         response.headers["Referrer-Policy"] = "same-origin"  # the address is a password
@@ -71,9 +66,6 @@ class LabPage(Page):
     def move_on(self) -> Response:
         self._increment_index_in_pages()
         return self.stay()
-
-    def stay(self) -> Response:
-        return self._redirect_to_page_the_user_should_be_on()
 
     def detour(self) -> str:
         """The app to go straight to, if any. oTree's way walks through every page between."""
@@ -92,12 +84,6 @@ class LabPage(Page):
             self.participant._index_in_pages = get_min_idx_for_app(self.session.code, app)
         else:
             super()._increment_index_in_pages()
-
-    def again(self) -> Response:
-        """Show the page again, marked as refused."""
-        response: Response = self.get()
-        response.headers["oTree-Redisplay-With-Errors"] = "1"
-        return response
 
     def as_wait_page(self, response: Response) -> Response:
         """Tell oTree's bots and monitor that this page ends by itself."""
