@@ -48,6 +48,7 @@ class StudyPage(LabPage):
         return super().get_context_data(
             study=study,
             fee=formats.money(study.participation_fee, study.currency),
+            decimal_mark=DECIMAL_MARK,
             presence_url=presence.page_sent(self.participant),
             seconds_left="" if left is None else f"{max(left, 0):.3f}",
             **context,
