@@ -19,12 +19,14 @@ export function ignoreRepeats() {
   on("keydown", (event) => {
     const { key, target } = event;
     const presses = key === "Enter" ? !target.matches("textarea") : key === " " && target.matches(LEAVES);
-    if (!presses) used = true;
-    else if (event.repeat || (isEarly(event) && target.autofocus)) event.preventDefault();
+    if (!presses || (target.value && !target.matches(LEAVES))) used = true;
+    if (presses && (event.repeat || (isEarly(event) && target.autofocus))) event.preventDefault();
   });
   on("click", (event) => {
     const { clientX: x, clientY: y, detail: count } = event; // a key or a script counts 0
-    if (!count || !event.target.closest(LEAVES)) return;
+    const button = event.target.closest(LEAVES);
+    if (!count || !button) return;
+    if (scrollY && !button.autofocus) used = true; // they scrolled to it
     const isRepeat = count > 1 || (last && Math.hypot(x - last.x, y - last.y) < NEAR_PX);
     if (isRepeat && isEarly(event)) event.preventDefault();
     remember("click", { x, y });

@@ -1,7 +1,7 @@
 // What this tab keeps from one page to the next. A privacy setting may forbid it.
 export function recall(key) {
   try {
-    return JSON.parse(sessionStorage.getItem(key));
+    return JSON.parse(sessionStorage.getItem(`kstep:${key}`));
   } catch {
     return null;
   }
@@ -9,6 +9,6 @@ export function recall(key) {
 
 export function remember(key, value) {
   try {
-    sessionStorage.setItem(key, JSON.stringify(value));
+    sessionStorage.setItem(`kstep:${key}`, JSON.stringify(value));
   } catch {}
 }
