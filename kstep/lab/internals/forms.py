@@ -11,7 +11,7 @@ from otree.constants import back_button
 from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
-from starlette.types import Message
+from starlette.types import Message, Receive
 
 from kstep.lab.internals import fields
 
@@ -21,6 +21,8 @@ BY_SCRIPT = "X-Requested-With"
 
 class FormPage(Page):
     """An oTree page that keeps the reasons for a refusal, and shows them when it is next loaded."""
+
+    receive: Receive
 
     @property
     def posted(self) -> Any:
