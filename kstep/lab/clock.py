@@ -26,6 +26,7 @@ origin = time.time() - ticks()
 resumed_at = 0.0
 beat_at = float("inf")
 stalls: list[tuple[float, float]] = []  # (end, length), in order, since `resumed_at`
+stall_listeners: set[Callable[[float], None]] = set()  # each is told the stall's length
 queued_at: ContextVar[float | None] = ContextVar("queued_at", default=None)
 tasks: set[asyncio.Task[Any]] = set()  # the loop itself keeps only weak references
 
@@ -37,6 +38,11 @@ def now() -> float:
 def arrival() -> float:
     """When the present request or alarm reached the server, however long it has queued since."""
     return queued_at.get() or now()
+
+
+def queued() -> float:
+    """The seconds since then."""
+    return now() - arrival()
 
 
 def not_before(moment: float) -> None:
@@ -53,10 +59,18 @@ def start() -> None:
 
 
 def beat() -> None:
-    global beat_at
-    note_silence(beat_at)
-    beat_at = now()
+    check_loop()
     asyncio.get_running_loop().call_later(BEAT_SECONDS, beat)
+
+
+def check_loop() -> None:
+    """From the loop: tell the listeners if it has just stood still."""
+    global beat_at
+    since, beat_at = beat_at, now()
+    if beat_at - since > STALL_SECONDS:
+        note_silence(since)
+        for listener in list(stall_listeners):
+            listener(beat_at - since)
 
 
 def note_silence(since: float) -> None:
@@ -89,8 +103,13 @@ def deadline(started: float, seconds: float) -> float:
 
 
 def seconds_left(started: float, seconds: float) -> float:
-    """Of a time limit, when the present request or alarm arrived; negative once it is over."""
-    return deadline(started, seconds) - arrival()
+    """For a countdown. To judge a limit, use `is_over`."""
+    return deadline(started, seconds) - now()
+
+
+def is_over(started: float, seconds: float) -> bool:
+    """Whether a time limit had ended when the present request or alarm arrived."""
+    return deadline(started, seconds) <= arrival()
 
 
 def spawn(job: Callable[[], Coroutine[Any, Any, Any]]) -> None:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from kstep.lab import paying_folder
+from kstep.lab.environment import is_scratch
 from kstep.lab.internals import database
 from kstep.lab.internals.sessions import app_module, rules_by_app
 from kstep.lab.study import Study
@@ -16,6 +18,8 @@ def prepare(subsession: Any) -> None:
     if "closed" in session.vars:
         return
     session.vars.update(closed=False, unsettled=[], turned_away={})
+    if not is_scratch():
+        session.vars["paid_from"] = paying_folder.key_for_session()
     for participant in session.get_participants():
         participant.vars.update(
             draw_seed=database.random_code(24),  # a secret until the receipt
@@ -24,9 +28,12 @@ def prepare(subsession: Any) -> None:
             consented=None,
             quiz_failures={},  # by game
             away=False,  # timed out, and has not said since that they are back
-            missed=0,  # rounds in a row
-            forfeited="",  # the game that they dropped out of, which pays nothing
+            changed_at=0.0,  # when they last went away, came back or ended, on the server's clock
+            missed=0,  # time-outs in a row, without the rounds that passed while they were away
             waited=0.0,  # paid seconds in the lobby
+            paid_wait=None,  # while there: until when that is counted, and the seconds still to pay
+            rounds_done=None,  # on dropping out: the rounds not missed, and all rounds
+            code_shown=None,  # see `endings.code_shown`
             ended_at=None,  # the ending itself is oTree's participant.status
             bonus=None,  # once settled, the money from each game
         )

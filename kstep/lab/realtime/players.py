@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from otree.api import models
 
-from kstep.lab import export
+from kstep.lab import absence, export
 from kstep.lab.internals import database
 from kstep.lab.internals.database import shared_field
 from kstep.lab.internals.sessions import app_module
@@ -44,22 +44,24 @@ class RealTimePlayer(GamePlayer):
         for player in players:
             player.turn = turn + 1
 
+    def person(self) -> Person:
+        participant = self.participant
+        ended = self.done or bool(participant.status)
+        return Person(self.id, self.id_in_group, participant.code, participant.away, ended)
+
+    def course(self, people: Sequence[Person], history: Iterable[Any] = ()) -> Course:
+        return Course(self.rules, self.seed("trials", self.cohort), self.turn, people, history)
+
     @classmethod
     def load_course(cls, subsession_id: int, cohort: int) -> Course | None:
         """For a cohort that is not running, so any trial still open was interrupted."""
         players = database.with_participants(cls, subsession_id=subsession_id, cohort=cohort)
-        people = [
-            Person(p.id, p.id_in_group, person.code, person.away, p.done or bool(person.status))
-            for p in players
-            for person in [p.participant]
-        ]
-        keys, rows = [player.id for player in players], cls.trial_rows()
-        rows.abandon(keys, Status.INTERRUPTED)
+        people, keys = [p.person() for p in players], [p.id for p in players]
+        cls.trial_rows().abandon(keys, Status.INTERRUPTED)
         if all(person.ended for person in people):
             return None
-        history = rows.values(keys, "player_id", "partner", "trial", "status")
-        first = players[0]
-        return Course(first.rules, first.seed("trials", cohort), first.turn, people, history)
+        history = cls.trial_rows().values(keys, "player_id", "partner", "trial", "status")
+        return players[0].course(people, history)
 
     @classmethod
     def resume(cls, session: Any) -> None:
@@ -68,19 +70,34 @@ class RealTimePlayer(GamePlayer):
 
     def withdraw(self, status: Status) -> None:
         if self.cohort and not self.done:
-            self.trial_rows().abandon([self.id], status)
+            self.trial_rows().abandon([self.id], status, float(self.rules.missed_points))
+            if status == Status.TIMED_OUT:
+                self.fill_the_rest(status)
             running.withdraw(self)
 
-    def finish(self) -> None:
+    def fill_the_rest(self, status: Status) -> None:
+        """Give this person a row for each round for pay that their cohort has not reached."""
+        model, rows, course = type(self), self.trial_rows(), self.course([self.person()])
+        cohort = database.find(model, subsession_id=self.subsession_id, cohort=self.cohort)
+        played = rows.last_played(cohort.with_entities(model.id).order_by(None))
+        rest = [period for period in self.rules.periods()[played:] if not period.practice]
+        rows.open([course.unplayed_row(period, self.person(), status) for period in rest])
+
+    def finish(self, away: bool = False, early: bool = False) -> None:
+        """The game is over; `early` if that is because no pair could be formed."""
         if not self.participant.status:
-            self.done, self.participant.away = True, False
+            self.done = True
+            absence.set_away(self.participant, away)
+            if early:
+                self.fill_the_rest(Status.TIMED_OUT if away else Status.PARTNER_LEFT)
 
     def completed(self) -> bool:
         return self.done
 
     def decisions(self) -> list[Any]:
         rows = self.trial_rows()
-        return database.find(rows, rows.status != "", player_id=self.id, practice=False).all()
+        found = database.find(rows, rows.status != "", player_id=self.id, practice=False)
+        return sorted(found, key=lambda row: row.trial)
 
     def draw_paid(self, played: Sequence[Any]) -> list[Any]:
         """The same draw as in any game, made within each block."""
