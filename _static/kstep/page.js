@@ -29,7 +29,7 @@ addEventListener("submit", (event) => {
   if (submitter?.hasAttribute("formaction")) return; // back to the recruiter
   event.preventDefault();
   if (hasAnswered()) return resume();
-  stampResponseTime(form, event.timeStamp);
+  stampResponseTime(form, window.early?.at ?? event.timeStamp); // see early.html
   const data = new FormData(form);
   if (submitter?.name) data.append(submitter.name, submitter.value);
   remember("absent", false);

@@ -67,6 +67,29 @@ def test_an_answer_outlasts_a_proxys_errors_and_keeps_its_time(server, open_page
     assert float(row["rt_server"]) > float(row["rt"]) + 2
 
 
+def test_an_answer_given_before_the_scripts_arrive_waits_for_them(server, open_page):
+    session, page = valuing(server, open_page)
+    held = []
+
+    def unblocked(route):  # as in browsers that do not know this attribute
+        html = route.fetch().text().replace('blocking="render"', "")
+        route.fulfill(body=html, content_type="text/html")
+
+    page.route("**/Value/*", unblocked, times=1)
+    page.route("**/page.js", lambda route: held.append(route), times=1)
+    page.evaluate("sessionStorage.clear()")
+    page.reload(wait_until="commit")
+    page.wait_for_function("performance.getEntriesByName('first-contentful-paint').length")
+    page.locator("[name=wtp]").press_sequentially("30")
+    page.keyboard.press("Enter")
+    page.wait_for_timeout(1000)
+    held[0].fallback()
+    at(page, "Receipt")
+    [row] = server.export(session)["risky_choice"]
+    assert row["wtp"] == "30"
+    assert 0 < float(row["rt"]) < float(row["rt_server"]) - 1
+
+
 def test_an_answer_that_the_server_fails_on_can_be_given_again(server, open_page):
     _, page = valuing(server, open_page)
     page.route("**/Value/*", lambda route: route.fulfill(status=500), times=1)
@@ -155,8 +178,9 @@ def test_the_away_page_calls_once_an_absence_and_waits_for_the_person(server, op
     page.add_init_script(COUNT_NOTES)
     page.route("**/Value/*", as_away)
     page.reload()
-    once = int(page.evaluate("sessionStorage.notes"))
+    once = int(page.wait_for_function("sessionStorage.notes").json_value())
     page.reload()
+    page.wait_for_timeout(1000)
     assert page.title() == f"(!) {page.inner_text('h1')}"
     assert (int(page.evaluate("sessionStorage.notes")), posts) == (once, [])
     confirm(page)
