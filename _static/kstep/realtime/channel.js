@@ -1,28 +1,27 @@
-// The game socket. It reconnects by itself, keeps the server's time, and reports this page's health.
+// The game socket. It keeps the server's time, and reports this page's health.
+import { keepOpen } from "../socket.js";
 import { clockTick } from "../stopwatch.js";
 
 export const SAMPLE_MS = 25;
 const RETRY_MS = 200;
 const SILENCE_MS = 1500; // the server pings every 500 ms
-const tick = Math.min(clockTick(), clockTick()); // one may span a pause of the tab
 
 export function openChannel(path, { onMessage = () => {}, onPing = () => {}, onLost = () => {} }) {
-  let socket, watchdog;
+  const socket = keepOpen(path, {
+    retryMs: RETRY_MS,
+    silenceMs: SILENCE_MS,
+    onOpen: reportFocus,
+    onMessage: (data) => receive(JSON.parse(data)),
+    onLost,
+  });
+  // Measured while the socket opens, and twice, since one reading may span a pause of the tab.
+  const tick = Math.min(clockTick(), clockTick());
   let offset = 0;
-  let failures = 0;
   let longestGap = 0;
   let sampled = performance.now();
 
   function send(...message) {
-    if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message));
-  }
-
-  function open() {
-    socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}${path}`);
-    socket.onclose = drop;
-    socket.onopen = reportFocus;
-    socket.onmessage = ({ data }) => receive(JSON.parse(data));
-    watchdog = setTimeout(drop, 4 * SILENCE_MS);
+    return socket.send(JSON.stringify(message));
   }
 
   function receive(message) {
@@ -30,25 +29,10 @@ export function openChannel(path, { onMessage = () => {}, onPing = () => {}, onL
       const now = performance.now();
       send("pong", message.ping, now, tick);
       offset = message.offset ?? message.ping - now;
-      failures = 0;
-      clearTimeout(watchdog);
-      watchdog = setTimeout(drop, SILENCE_MS);
       return onPing();
     }
-    if (message.screen === "replaced") close(); // or two tabs would take turns for ever
+    if (message.screen === "replaced") socket.close(); // or two tabs would take turns for ever
     onMessage(message);
-  }
-
-  function close() {
-    clearTimeout(watchdog);
-    socket.onclose = socket.onmessage = socket.onopen = null;
-    socket.close();
-  }
-
-  function drop() {
-    close();
-    onLost();
-    setTimeout(open, RETRY_MS * Math.min(++failures, 5));
   }
 
   function reportFocus() {
@@ -62,7 +46,6 @@ export function openChannel(path, { onMessage = () => {}, onPing = () => {}, onL
     if (gap > longestGap) send("gap", (longestGap = gap));
   }, SAMPLE_MS);
   for (const name of ["focus", "blur", "visibilitychange"]) addEventListener(name, reportFocus);
-  open();
 
   return {
     send,
