@@ -14,7 +14,9 @@ const KEYS = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, PageDown
 let hand = {};
 let sentAt = 0;
 let timer = null;
+let finger = -1; // the pointer that holds the cursor; a second one is ignored
 
+const isHeld = () => line.hasPointerCapture(finger);
 const isMatch = (view) => view.since != null && hand.place === view.other;
 
 const stage = openStage({
@@ -22,7 +24,6 @@ const stage = openStage({
     if (view.screen !== "trial") return;
     if (hand.trial !== view.trial) {
       hand = { trial: view.trial, place: view.own, touched: !view.own_idle };
-      line.focus({ preventScroll: true });
     }
     if (fresh) hand.sent = view.own_idle ? null : view.own; // a lost socket may have lost a move
     if (hand.movedAt) send();
@@ -81,10 +82,14 @@ function point(event) {
 }
 
 line.addEventListener("pointerdown", (event) => {
-  line.setPointerCapture(event.pointerId);
+  if (isHeld()) return;
+  line.setPointerCapture((finger = event.pointerId));
   point(event);
 });
 line.addEventListener("pointermove", (event) => line.hasPointerCapture(event.pointerId) && point(event));
+for (const button of document.querySelectorAll("[data-nudge]")) {
+  button.addEventListener("click", (event) => moveTo(hand.place + Number(button.dataset.nudge), event));
+}
 addEventListener("keydown", (event) => {
   const place = { Home: 0, End: steps }[event.key] ?? hand.place + KEYS[event.key];
   if (Number.isNaN(place) || stage.view.screen !== "trial" || event.altKey || event.metaKey) return;

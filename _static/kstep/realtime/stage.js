@@ -1,7 +1,8 @@
 // Keeps the page in step with the server's view of this person. All wording is in the templates:
 //   data-when="screen=trial|result !practice"  shows an element while every condition holds
 //   data-show="points"                         writes that value into it
-import { chime } from "../chime.js";
+//   data-focus                                 takes the keyboard when its screen opens
+import { allowChime, chime } from "../chime.js";
 import { openChannel } from "./channel.js";
 
 const UNSEATED_PINGS = 16; // connected for this long with nothing to show: ask the page again
@@ -26,10 +27,26 @@ const conditional = [...root.querySelectorAll("[data-when]")].map((element) => (
   tests: element.dataset.when.split(" ").map(condition),
 }));
 const written = [...root.querySelectorAll("[data-show]")];
+const scene = Object.assign(root.querySelector(".scene"), { tabIndex: -1 });
 const [bar, seconds] = ["time-bar", "seconds"].map((id) => document.getElementById(id));
+
+// What needs this person's attention, if anything does. All but a trial need a click.
+function summons(view) {
+  if (view.screen === "trial") return `trial ${view.trial}`;
+  if (view.away) return "away";
+  return view.screen === "briefing" && !view.ready ? `briefing ${view.trial}` : null;
+}
+
+// Brings the game into view from wherever the rules were being read, and starts Tab there.
+function present() {
+  const wanted = [...root.querySelectorAll("[data-focus]")].find((part) => !part.closest("[hidden]"));
+  (wanted ?? scene).focus({ preventScroll: true });
+  scrollTo(0, 0);
+}
 
 // `game.onView(view, fresh)` hears of each change; fresh means that the whole view was sent.
 // `game.facts(view)` adds values for the template, and `game.onFrame(view, time)` animates.
+// `game.onLost()` and `game.onRefused()` hear that something sent may not have counted.
 export function openStage(game) {
   let view = { screen: "loading" };
   let offline = false;
@@ -41,18 +58,25 @@ export function openStage(game) {
     onLost() {
       pings = 0;
       offline = true;
+      game.onLost?.();
       render();
     },
     onMessage(message) {
-      if (message.refused) return;
+      if (message.refused) {
+        game.onRefused?.();
+        return render();
+      }
       if (message.screen === "over") return load();
       const fresh = "screen" in message;
       if (message.screen === "trial" && view.screen !== "trial") channel.startMeasuring();
-      if (message.screen === "briefing" && !/briefing|loading/.test(view.screen)) chime();
+      const before = summons(view);
       view = fresh ? message : { ...view, ...message };
       offline = false;
       game.onView(view, fresh);
       render();
+      if (!summons(view) || summons(view) === before) return;
+      present();
+      if (view.screen !== "trial") chime();
     },
   });
 
@@ -87,10 +111,12 @@ export function openStage(game) {
     button.addEventListener("click", () => channel.send("ready"));
   }
   document.getElementById("take-over").addEventListener("click", load);
+  allowChime();
 
   return {
     time,
     render,
+    present,
     act: (kind, ...values) => channel.send(kind, view.trial, ...values),
     get view() {
       return view;
