@@ -39,9 +39,9 @@ def test_each_ending_has_its_own_page_code_and_pay(server):
     people = {ending: arrive(server, session, PROLIFIC_PID=ending) for ending in ENDINGS}
     people["no_consent"].submit(consented="False")
     people["unsuitable_device"].submit(consented="True", screen_width=400)
-    people["failed_quiz"].to_quiz().submit(own=0).submit(own=0)
+    people["failed_quiz"].to_quiz().submit(own=0).submit(own=1)
     assert "Tries left: 1" in people["failed_quiz"].text
-    people["failed_quiz"].submit(own=0)
+    people["failed_quiz"].submit(own=2)
     people["finished"].pass_quiz().submit(action=1)
     arrive(server, session, PROLIFIC_PID="study_full")
 
