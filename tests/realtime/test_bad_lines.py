@@ -69,7 +69,7 @@ def test_a_late_answer_and_a_late_price_are_said_to_be_late(pair):
     look(buyer, "answer-late")
     offer(seller, 30)
     late = "Your second price did not arrive in time"
-    eventually(lambda: seller.wait_for_function(f"sessionStorage.read?.includes('{late}')"))
+    seller.wait_for_function(f"sessionStorage.read?.includes('{late}')")
 
 
 @pytest.mark.parametrize("answer", ["Accept", "Reject"])
@@ -88,6 +88,20 @@ def test_an_answer_whose_receipt_was_lost_is_not_called_late(pair, answer):
     assert not shown(buyer, "did not arrive").count()
 
 
+def test_an_answer_that_could_not_be_sent_in_time_is_late_on_whatever_screen_follows(pair):
+    _, buyer, seller = pair("shrinking_pie", **PIE | {"answer_seconds": 7, "grace_seconds": 3})
+    offer(seller, 40)
+    expect(buyer.locator("#asked")).to_be_visible()
+    buyer.evaluate("new Promise(requestAnimationFrame)")
+    buyer.line.cut()
+    sees(buyer, "The connection is lost")
+    click(buyer, "Accept")
+    sees(seller, "Waiting for a partner")
+    buyer.line.mend()
+    sees(buyer, "did not arrive in time")
+    look(buyer, "answer-cut-off")
+
+
 def test_a_refused_choice_is_said_to_be_refused_and_can_be_made_again(pair):
     _, buyer, seller = pair("shrinking_pie", script=MEDDLER, **PIE)
     spoil = "window.meddle = (text, send) => (send(text.replace(/\\d+]/, 'null]')), meddle = 0); 0"
@@ -104,11 +118,11 @@ def test_a_refused_choice_is_said_to_be_refused_and_can_be_made_again(pair):
 def test_a_reload_asks_for_no_static_file_and_opens_the_game_socket_first(pair):
     _, page, _ = pair("cursor_bargaining", ready=False)
     page.line.cut()  # the polls of an outage must not spoil the cache
-    eventually(lambda: page.line.asked("HEAD"))
+    eventually(lambda: page.line.asked("HEAD") > 10)
+    page.line.requests.clear()
     page.line.mend()
-    eventually(lambda: page.line.asked("GET /presence/") > 1)
+    eventually(lambda: page.line.asked("GET /presence/"))
     expect(shown(page, "The connection is lost")).to_have_count(0, timeout=LONG)
-    page.reload()
     page.line.requests.clear()
     page.reload()
     sees(page, "Rounds that count for pay")

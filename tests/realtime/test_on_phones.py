@@ -123,10 +123,10 @@ def test_someone_who_reads_the_rules_is_called_back_and_shown_why(pair):
     read_the_rules(idle)
     active.keyboard.press("Home")
 
-    on_screen(idle, "section[role=alert]")
+    on_screen(idle, ".away")
     idle.wait_for_function(f"chimes === {before + 1}")
     read_the_rules(idle)
-    on_screen(idle, "section[role=alert]")
+    on_screen(idle, ".away")
     look(idle, "away")
     read_the_rules(active)
     click(idle, "I am back")

@@ -18,7 +18,7 @@ const stage = openStage({
   onView(view, fresh) {
     if (turn.state === "sending") follow(view, fresh);
     if (turn.state === "refused" && !isOpen(view)) fail("late");
-    if (failed && isRecorded(view, failed)) failed = null;
+    if (failed && (isRecorded(view, failed) || isPast(view, failed))) failed = null;
     if (isOwnTurn(view) && !isOpen(view)) begin(view);
   },
   onLost: () => (turn.unheard = turn.sent),
@@ -33,7 +33,7 @@ const stage = openStage({
     sending: turn.state === "sending",
     own_price: turn.value,
     invalid: turn.invalid,
-    failure: failed && failed.trial === view.trial && failed.state,
+    failure: failed?.state,
     failed_stage: failed?.stage,
   }),
 });
@@ -57,10 +57,16 @@ function isRecorded(view, { trial, stage, value }) {
   return view.stage === stage && (view.answer != null || (view.sold && value === 1));
 }
 
+// A failure is shown until the next trial, unless its own trial was void anyway.
+function isPast(view, { trial }) {
+  return view.trial === trial ? /partner left|interrupted/.test(view.status) : view.screen === "trial";
+}
+
 function follow(view, fresh) {
-  const rejection = role === "buyer" && turn.value === 0; // it has the same sequel as no answer
+  // A rejection has the same sequel as no answer, and a later round says nothing of this one.
+  const unknown = (role === "buyer" && turn.value === 0) || view.trial !== turn.trial;
   if (isRecorded(view, turn)) turn.state = "recorded";
-  else if (!isOpen(view)) fail(rejection && turn.unheard ? "unsure" : "late");
+  else if (!isOpen(view)) fail(unknown && turn.unheard ? "unsure" : "late");
   else if (fresh) send(); // a lost socket may have lost it
 }
 
