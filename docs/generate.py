@@ -1,15 +1,13 @@
 """python docs/generate.py: rewrites the two reference pages that are made from the code."""
 
 import dataclasses
-import importlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from kstep.games.settings import GameSettings, Settings
+from kstep import catalogue
+from kstep.games.settings import Settings
 from kstep.lab import codebook
 from kstep.lab.study import Study
-from kstep.tables import TABLES
-from kstep_cli import study
 
 NOTE = "<!-- Made by docs/generate.py; edit the code instead. -->\n"
 
@@ -25,16 +23,14 @@ def settings_table(defaults: Settings) -> Iterator[str]:
 
 def settings_page() -> str:
     lines = ["# Settings", "", "## Every session", "", *settings_table(Study())]
-    for app in (app.name for app in study.apps_in(study.TEMPLATE)):
-        if app not in ("intro", "payment"):
-            module = importlib.import_module(f"kstep.games.{app}")
-            rules: type[GameSettings] = getattr(module, app.title().replace("_", ""))
-            lines += ["", f"## {app}", "", *settings_table(rules())]
+    for name, game in sorted(catalogue.games().items()):
+        lines += ["", f"## {name}", "", *settings_table(game())]
     return "\n".join(lines) + "\n"
 
 
 def pages() -> dict[str, str]:
-    headers = {name: [column.name for column in table.columns] for name, table in TABLES.items()}
+    tables = sorted(catalogue.tables().items())
+    headers = {name: [column.name for column in table.columns] for name, table in tables}
     return {"settings.md": NOTE + settings_page(), "codebook.md": NOTE + codebook.markdown(headers)}
 
 

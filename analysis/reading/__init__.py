@@ -14,8 +14,7 @@ from analysis.reading.kind import Kind, all_kinds, recognise
 from analysis.reading.merging import merged
 from analysis.reading.screening import screen
 from analysis.reading.where import where as filtered
-from kstep import Refusal
-from kstep.tables import TABLES
+from kstep import Refusal, catalogue
 
 Place = str | os.PathLike[str]
 Paths = Place | Iterable[Place]
@@ -116,7 +115,7 @@ def gather(
     loose: dict[Path, pd.DataFrame] = {}
     notes, given = [], list(listed(paths))
     for path, named in given:
-        exported = path.stem in TABLES
+        exported = path.stem in catalogue.tables()
         if among and exported and not named and path.stem not in among:
             continue
         with naming(path):

@@ -12,10 +12,10 @@ import pandas as pd
 from analysis.reading import otree
 from analysis.reading.cells import MISSING, column_name, refuse_where
 from analysis.reading.kind import all_kinds
-from kstep import Refusal
+from kstep import Refusal, catalogue
 from kstep.files import WORKBOOKS, sheets_of
 from kstep.games.sheets import SUMMARY, ungrouped
-from kstep.tables import SCHEMA_VERSION, TABLES
+from kstep.tables import SCHEMA_VERSION
 
 SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOKS)
 SEPARATORS = ";,\t|"  # the first wins a tie, so a lone column may have decimal commas
@@ -25,7 +25,7 @@ LABELS = ("session", "participant", "partner", "game")  # 007 and 7 are differen
 COMMA_NUMBER = "[-+\u2212]?" r"\d*,\d+(?:[eE][-+]?\d+)?"
 GROUPED = "[-+\u2212]?" r"[1-9]\d{0,2}%s\d{3}"
 UNCLEAR = "that could be thousands or decimals; save numbers without thousands separators"
-COLUMNS = [column for table in TABLES.values() for column in table.columns]
+COLUMNS = [column for table in catalogue.tables().values() for column in table.columns]
 # In an export, treatments 1.1 and 1.10 differ too, and a recruiter's ID keeps its zeros.
 TEXTS = {c.name for c in COLUMNS} - {c.name for c in COLUMNS if c.type is not str}
 

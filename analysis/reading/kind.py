@@ -10,8 +10,8 @@ import pandas as pd
 
 from analysis import registry
 from analysis.reading.cells import column_name, numbers, require
-from kstep import Refusal
-from kstep.tables import TABLES, Status
+from kstep import Refusal, catalogue
+from kstep.tables import Status
 
 PLAIN = (np.dtype(float), np.dtype(np.int64))
 WORDS = ("status", "source", "statistic", "matching", "rt_check")  # compared in lower case
@@ -42,7 +42,9 @@ class Kind:
             return bool
         if any(re.fullmatch(pattern, name) for pattern in (*self.numbers, "round")):
             return float
-        column = TABLES[self.name].column(name) if self.name in TABLES else None
+        column = (
+            catalogue.tables()[self.name].column(name) if self.name in catalogue.tables() else None
+        )
         return column.type if column else None
 
     def knows(self, name: str) -> bool:

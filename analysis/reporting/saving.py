@@ -12,8 +12,7 @@ from analysis.estimation.results import save_json
 from analysis.reading import Paths, Place, gather
 from analysis.reading.cells import spreadsheet_safe
 from analysis.reporting.typesetting import latex
-from kstep import Refusal
-from kstep.tables import TABLES
+from kstep import Refusal, catalogue
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,7 +28,9 @@ def check_target(out: Path, inputs: Iterable[Path] = (), formats: Iterable[str] 
     """Before the work, which may take hours."""
     inputs = [path for path in inputs if path.exists()]
     beside = out.resolve().parent in [path.resolve() for path in inputs]
-    exported = out.name == "manifest.json" or (out.stem in TABLES and out.suffix == ".csv")
+    exported = out.name == "manifest.json" or (
+        out.stem in catalogue.tables() and out.suffix == ".csv"
+    )
     if (beside and exported) or (out.exists() and any(map(out.samefile, inputs))):
         raise Refusal(f"{out} holds the data; choose another name")
     if out.suffix.lower() not in formats:
@@ -115,13 +116,13 @@ def to_stata(paths: Paths, out: Place, columns: Mapping[str, str] | None = None)
     Path(out).mkdir(parents=True, exist_ok=True)
     written = [Path(out) / f"{name}.dta" for name in tables]
     for path, (name, table) in zip(written, tables.items(), strict=True):
-        title = f"One row: {TABLES[name].row}" if name in TABLES else name
+        title = f"One row: {catalogue.tables()[name].row}" if name in catalogue.tables() else name
         write_stata(table, path, title, functools.partial(meaning, name))
     return written
 
 
 def meaning(table: str, name: str) -> str:
-    column = TABLES[table].column(name) if table in TABLES else None
+    column = catalogue.tables()[table].column(name) if table in catalogue.tables() else None
     if column is None:
         return name
     return f"({column.unit}) {column.meaning}" if column.unit else column.meaning

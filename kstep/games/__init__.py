@@ -1,1 +1,21 @@
-"""The rules of each game: settings, legal moves and payoffs. Pure, and standard library only."""
+"""Each game's declaration: its settings, moves, payoffs and columns. Standard library only."""
+
+from kstep.games.settings import (
+    DecisionSettings,
+    GameSettings,
+    GroupSettings,
+    Record,
+    Seat,
+    setting,
+)
+from kstep.tables import Column
+
+__all__ = [
+    "Column",
+    "DecisionSettings",
+    "GameSettings",
+    "GroupSettings",
+    "Record",
+    "Seat",
+    "setting",
+]

@@ -5,12 +5,41 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from kstep.games.beliefs import BeliefSettings
+from kstep.games.beliefs import BELIEF, BeliefSettings
 from kstep.games.settings import exact, setting
+from kstep.tables import Column
+
+COLUMNS = (
+    Column("p", float, "The target is p times the statistic."),
+    Column("statistic", str, "mean or median."),
+    Column("max_guess", int, "Guesses run from 0 to this."),
+    Column("decimals", int, "Decimal places that a guess could have."),
+    Column("prize", float, "What the winners share.", "points"),
+    Column("guess", float, "The guess."),
+    Column("target", float, "p times the statistic of the group's guesses."),
+    Column("won", bool, "1 if no guess was closer to the target."),
+    *BELIEF,
+    Column("belief", float, "The stated estimate of others_mean."),
+    Column("others_mean", float, "The mean of the others' guesses, where a belief was scored."),
+)
 
 
 @dataclass(frozen=True)
 class BeautyContest(BeliefSettings):
+    """Everyone guesses a number, and the guess closest to the target wins.
+
+    Example:
+        >>> game = BeautyContest(p="1/2", rounds=4)
+    """
+
+    procedure = (
+        "In the beauty contest (Nagel 1995), groups of {group_size} guessed a number from 0 to "
+        "{max_guess}. The guess closest to {p} times the {statistic} won {prize} points."
+    )
+    row = "one guess"
+    choice = "guess"
+    columns = COLUMNS
+
     p: Fraction = setting(Fraction(2, 3), "The target's multiplier.", low=0.001, high=100)
     statistic: str = setting("mean", "What p multiplies.", choices=("mean", "median"))
     max_guess: int = setting(100, "Guesses run from 0 to this.", low=1, high=10**6)

@@ -10,11 +10,17 @@ from fractions import Fraction
 
 from kstep import Refusal
 from kstep.games.draws import shuffled
-from kstep.games.settings import GroupSettings, exact, setting
+from kstep.games.settings import GroupSettings, Record, Seat, exact, setting
+from kstep.tables import Column
 
 LONGEST_BLOCK = 100
 PLACES = 4  # pages show no more, and pay is to follow from what they show
 PRIZE = "Points for a perfect belief."
+BELIEF = (
+    Column("prompted", bool, "1 if this person was drawn to state a belief with every choice."),
+    Column("belief_prize", float, "What a perfect belief earns.", "points"),
+    Column("belief_points", float, "The part of `points` that the belief earned.", "points"),
+)
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,10 @@ class BeliefSettings(GroupSettings):
         drawn, size = self.belief_share.as_integer_ratio()
         block, place = divmod(seat - 1, size)
         return place in shuffled(range(size), f"{seed}:beliefs:{block}")[:drawn]
+
+    def stimuli(self, seat: Seat, seed: int) -> list[Record]:
+        asked = {"prompted": self.prompts(seat.participant, seed)} if self.belief_share else {}
+        return [asked] * self.rounds
 
     def belief_points(self, squared_error: Fraction) -> Fraction:
         return round(self.belief_prize * (1 - squared_error), PLACES)

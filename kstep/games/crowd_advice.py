@@ -11,7 +11,8 @@ from kstep.games.cascades import CostlySignals
 from kstep.games.draws import shuffled
 from kstep.games.exploration import POLICIES, Planner
 from kstep.games.priors import FORMS
-from kstep.games.settings import MAX_ROUNDS, DecisionSettings, exact, setting
+from kstep.games.settings import MAX_ROUNDS, DecisionSettings, Record, Seat, exact, setting
+from kstep.tables import Column
 
 __all__ = ["Chain", "CostlySignals", "CrowdAdvice", "Planner", "exploration_thresholds"]
 
@@ -56,8 +57,44 @@ class Chain:
         return actions[-1]
 
 
+COLUMNS = (
+    Column("first_prior", str, "The distribution of reward_1."),
+    Column("second_prior", str, "The distribution of reward_2."),
+    Column("chain_length", int, "People in a full chain."),
+    Column("policy", str, "none, transparent or threshold."),
+    Column("chain", int, "Chain within session and policy. Equal numbers have equal rewards."),
+    Column("position", int, "Place in the chain. Someone else takes it if it is not answered."),
+    Column("reward_1", float, "What action 1 pays in this chain.", "points"),
+    Column("reward_2", float, "What action 2 pays.", "points"),
+    Column("earlier", str, "The chain's earlier actions, in order: `1 1 2`."),
+    Column(
+        "advice",
+        int,
+        "threshold: the recommendation. Otherwise not shown: the action with the higher "
+        "expected reward, given what was shown.",
+    ),
+    Column("equilibrium_action", int, "The advice, had everyone earlier followed theirs."),
+    Column("action", int, "The action chosen."),
+)
+
+
 @dataclass(frozen=True)
 class CrowdAdvice(DecisionSettings):
+    """People choose in turn, and a policy decides what each learns of those before.
+
+    Example:
+        >>> game = CrowdAdvice(policy="threshold", chain_length=6)
+    """
+
+    procedure = (
+        "In crowd advice, each person joined {rounds} chains of up to {chain_length} people. The "
+        "two rewards had the priors {first_prior} and {second_prior} (policies: {policy})."
+    )
+    assumptions = "Advice is what each place in a chain would get had everyone before obeyed."
+    row = "one choice in a chain; action 1 is shown as A and 2 as B"
+    choice = "action"
+    columns = COLUMNS
+
     rounds: int = setting(10, "Rounds for pay, each in another chain.", low=1, high=MAX_ROUNDS)
     point_value: Fraction = setting(Fraction(1, 4), "Money for one point.", low=0, high=10**6)
     endowment: Fraction = setting(Fraction(5), "Points given to cover losses.", low=0, high=10**9)
@@ -104,6 +141,19 @@ class CrowdAdvice(DecisionSettings):
         ranks = [(rng.getrandbits(50) + 0.5) / 2**50 for _ in range(2)]  # never 0 or 1
         first, second = planner.first.value(ranks[0]), planner.second.value(ranks[1])
         return Chain(planner, policy, ranks[0], (round(first, DECIMALS), round(second, DECIMALS)))
+
+    def stimuli(self, seat: Seat, seed: int) -> list[Record]:
+        rng = random.Random(f"{seed}:{seat.participant}")
+        policy = self.policy_of(seat.participant, str(seed))
+        chains = (self.chain(policy, str(rng.random())) for _ in range(self.rounds))
+        return [
+            {"policy": policy, "advice": chain.equilibrium(rng.randint(1, self.chain_length))}
+            | dict(zip(("reward_1", "reward_2"), chain.rewards, strict=True))
+            for chain in chains
+        ]
+
+    def round_points(self, group: Sequence[Record]) -> Sequence[float]:
+        return [row[f"reward_{row['action']:.0f}"] for row in group]
 
     def minutes(self) -> float:
         return 4 + self.rounds * 0.3

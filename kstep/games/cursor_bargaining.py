@@ -9,6 +9,8 @@ from typing import Any, ClassVar
 from kstep import Refusal
 from kstep.games.realtime import (
     LONGEST,
+    PAIRING,
+    QUALITY,
     ROLES,
     Facts,
     News,
@@ -19,6 +21,7 @@ from kstep.games.realtime import (
     whole,
 )
 from kstep.games.settings import MAX_MISSED, MAX_ROUNDS, convert, setting
+from kstep.tables import Column, Table
 
 INFORMED, UNINFORMED = ROLES
 SAMPLE_MS = 25
@@ -30,8 +33,53 @@ def read_pies(text: str) -> list[Fraction]:
     return [convert("each pie", word, Fraction) for word in words]
 
 
+COLUMNS = (
+    Column("rt", float, "From the start of the opening to first touching the cursor.", "s"),
+    *PAIRING,
+    Column("role", str, "informed or uninformed."),
+    Column("pies", str, "The equally likely pies.", "points"),
+    Column("step", float, "The distance between places on the line.", "points"),
+    Column("opening_seconds", float, "Time to place the cursors unseen.", "s"),
+    Column("bargaining_seconds", float, "Time to bargain.", "s"),
+    Column("hold_seconds", float, "How long a match had to last.", "s"),
+    Column("buzzer_deals", bool, "1 if any match at the deadline was a deal."),
+    Column("reveal_after_strike", bool, "1 if the pie was also shown after a strike."),
+    Column("pie", float, "The amount to divide.", "points"),
+    Column("opening_offer", float, "The informed cursor when bargaining began.", "points"),
+    Column("opening_demand", float, "The uninformed cursor when bargaining began.", "points"),
+    Column("deal", bool, "1 for a deal, 0 for a strike; empty if either side was absent."),
+    Column("agreed", float, "What a deal gave the uninformed player.", "points"),
+    Column("duration", float, "From the start of bargaining to the end of the trial.", "s"),
+    *QUALITY,
+    Column(
+        "trace",
+        str,
+        "On the informed player's row, every change of either cursor as who:place:server:browser. "
+        "who is 0 for informed and 1 for uninformed; place is in steps; the times are ms from the "
+        "start of bargaining, on arrival at the server and by the browser's synchronised clock.",
+    ),
+)
+
+
 @dataclass(frozen=True)
 class CursorBargaining(RealTimeSettings):
+    """Two people move cursors along a line until they match, or time runs out.
+
+    Example:
+        >>> game = CursorBargaining(rounds=60, pies="2, 4, 6")
+    """
+
+    procedure = (
+        "In cursor bargaining (Camerer, Nave and Smith 2019), the pie was drawn from {pies} points "
+        "and shown to one player. Both set a cursor in private for {opening_seconds} s, then "
+        "bargained for {bargaining_seconds} s over the uninformed player's share, in steps of "
+        "{step}. A match held for {hold_seconds} s was a deal. Roles were fixed and pairs were "
+        "drawn anew, for {practice_rounds} practice and {rounds} real rounds."
+    )
+    row = "one person's side of a trial"
+    choice = "deal"
+    columns = COLUMNS
+
     ROLE_NAMES: ClassVar[tuple[str, str]] = ("informed", "uninformed")
 
     rounds: int = setting(120, "Rounds played for pay.", low=1, high=MAX_ROUNDS)
@@ -52,6 +100,10 @@ class CursorBargaining(RealTimeSettings):
     )
     buzzer_deals: bool = setting(False, "A match at the deadline is a deal, however short.")
     reveal_after_strike: bool = setting(False, "The uninformed also learn the pie after no deal.")
+
+    @classmethod
+    def more_tables(cls, main: Table) -> tuple[Table, ...]:
+        return (main.beside("practice", "one person's side of a practice trial"),)
 
     def check(self) -> None:
         super().check()

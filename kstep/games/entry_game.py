@@ -7,14 +7,47 @@ from fractions import Fraction
 from typing import Any
 
 from kstep import Refusal
-from kstep.games.settings import MAX_GROUP, MAX_ROUNDS, GroupSettings, convert, setting
+from kstep.games.settings import (
+    MAX_GROUP,
+    MAX_ROUNDS,
+    GroupSettings,
+    Record,
+    Seat,
+    convert,
+    setting,
+)
+from kstep.tables import Column
 
 # The published capacities, 1, 3, ..., 19, as shares of the published group of 20.
 CAPACITY_SHARES = [Fraction(capacity, 20) for capacity in range(1, 20, 2)]
 
 
+COLUMNS = (
+    Column("stay_out_pay", float, "Pay for staying out.", "points"),
+    Column("entry_slope", float, "An entrant's gain for each free place.", "points"),
+    Column("capacity", int, "The market's capacity.", "people"),
+    Column("entered", bool, "1 for entering, 0 for staying out."),
+    Column("entrants", int, "Entrants in the group, this person included.", "people"),
+)
+
+
 @dataclass(frozen=True)
 class EntryGame(GroupSettings):
+    """Everyone chooses at once whether to enter a market of limited capacity.
+
+    Example:
+        >>> game = EntryGame(group_size=12, capacities="2, 4, 6")
+    """
+
+    procedure = (
+        "In the entry game (Sundali, Rapoport and Seale 1995), groups of {group_size} chose at "
+        "once whether to enter a market. Staying out paid {stay_out_pay} points, and entering paid "
+        "{entry_slope} more for each free place."
+    )
+    row = "one choice to enter or stay out"
+    choice = "entered"
+    columns = COLUMNS
+
     rounds: int = setting(10, "Rounds played for pay.", low=1, high=MAX_ROUNDS)
     point_value: Fraction = setting(Fraction(1, 4), "Money paid for one point.", low=0, high=10**6)
     endowment: Fraction = setting(Fraction(40), "Points given to cover losses.", low=0, high=10**9)
@@ -61,6 +94,13 @@ class EntryGame(GroupSettings):
     def payoffs(self, entries: Sequence[bool], capacity: int) -> list[Fraction]:
         entrants = sum(entries)
         return [self.payoff(entered, capacity, entrants) for entered in entries]
+
+    def stimuli(self, seat: Seat, seed: int) -> list[Record]:
+        capacities = self.schedule(random.Random(f"{seed}:{seat.cohort}"))
+        return [{"capacity": capacity} for capacity in capacities]
+
+    def round_points(self, group: Sequence[Record]) -> Sequence[Fraction]:
+        return self.payoffs([bool(row["entered"]) for row in group], int(group[0]["capacity"]))
 
 
 def entry_gain(capacity: Any, entrants: Any, slope: Any) -> Any:

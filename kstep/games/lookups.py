@@ -5,6 +5,9 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple, Self
 
+from kstep.tables import Column, Table
+from kstep.tables.schema import PERSON
+
 DEVICES = ("mouse", "touch", "pen", "keyboard")
 GLANCE = 0.2  # s; a shorter look is a pointer or the Tab key passing through
 MAX_LOOKS = 5000  # in one round
@@ -77,3 +80,22 @@ def seconds(looks: Sequence[Look], boxes: Collection[str]) -> float:
 def seen(looks: Sequence[Look]) -> set[str]:
     """The boxes that were open long enough to be read."""
     return {look.box for look in looks if round(look.closed - look.opened, 3) >= GLANCE}
+
+
+def table(app: str, box: str) -> Table:
+    """The exported table of looks. `box` says what its boxes are named."""
+    return Table(
+        f"{app}_lookups",
+        "one opening of a covered box",
+        (
+            *PERSON,
+            Column("round", int, "Round, from 1."),
+            Column("stage", int, "Stage of the round; 1 in a game without stages."),
+            Column("page_load", int, "Pages with boxes loaded in this round, up to this one."),
+            Column("look", int, "Place in the order of this person's looks in this round."),
+            Column("box", str, box),
+            Column("opened", float, "Since the decision was first shown, on the clock of rt.", "s"),
+            Column("closed", float, "On the same clock.", "s"),
+            Column("device", str, "What opened the box: mouse, touch, pen or keyboard."),
+        ),
+    )

@@ -13,12 +13,13 @@ from typing import ClassVar, Self
 
 from kstep import Refusal
 from kstep.games import lookups
-from kstep.games.beliefs import PRIZE, BeliefSettings
+from kstep.games.beliefs import BELIEF, PRIZE, BeliefSettings
 from kstep.games.draws import shuffled
 from kstep.games.matrix import NAMED, Game
 from kstep.games.matrix_file import MAX_GAMES, read_games
-from kstep.games.settings import MAX_ROUNDS, exact, setting
+from kstep.games.settings import MAX_ROUNDS, Record, Seat, exact, setting
 from kstep.games.sheets import Reader
+from kstep.tables import Column, Table
 
 # Games in which 0, 1 or 2 players have a dominant action are kept with these chances, because
 # an unthinned draw is mostly made of the last two kinds.
@@ -43,8 +44,40 @@ def random_games(seed: int, max_payoff: int = 50) -> Iterator[Game]:
             yield game
 
 
+COLUMNS = (
+    Column("game", str, "The game's name; for a random game, made from its payoffs."),
+    Column("role", int, "1 for the game's row player, 2 for its column player."),
+    Column("own_ij", float, "The decider's payoff for action i against action j.", "points"),
+    Column("other_ij", float, "The opponent's payoff in that same cell.", "points"),
+    Column("row_order", str, "The decider's actions as shown, top to bottom: `2 1`."),
+    Column("column_order", str, "The opponent's actions as shown, left to right."),
+    Column("action", int, "The action chosen, as i; not its position on the screen."),
+    Column("partner", str, "The opponent's participant code."),
+    Column("other_action", int, "The opponent's action, as j."),
+    *BELIEF,
+    Column("belief", str, "The stated chance of each action j, in per cent: `70 30`."),
+    Column("covered", bool, "1 if payoffs were in boxes; matrix_games_lookups has each look."),
+    Column("looks", int, "Openings of a box."),
+    Column("own_seconds", float, "Time for which one of the decider's payoffs was open.", "s"),
+    Column("other_seconds", float, "The same for the opponent's payoffs.", "s"),
+    Column("own_seen", float, "Share of own payoffs that were open for 0.2 s or more at once."),
+    Column("other_seen", float, "The same for the opponent's payoffs."),
+)
+
+
 @dataclass(frozen=True)
 class MatrixGames(BeliefSettings):
+    """Pairs play a game in normal form in each round.
+
+    Example:
+        >>> game = MatrixGames(games="stag_hunt", matching="fixed")
+    """
+
+    procedure = "Participants played {rounds} rounds of two-player matrix games."
+    row = "one choice in a two-player game"
+    choice = "action"
+    columns = COLUMNS
+
     FIXED_ROLES: ClassVar[bool] = True
 
     rounds: int = setting(20, "Rounds played for pay.", low=1, high=MAX_ROUNDS)
@@ -71,6 +104,10 @@ class MatrixGames(BeliefSettings):
     covered: bool = setting(False, "Hide each payoff in a box, and record every look into one.")
     belief_prize: Fraction = setting(Fraction(20), PRIZE, low=0, high=10**6)
     game_list: str = setting("", "The games as they were when the session began.", editable=False)
+
+    @classmethod
+    def more_tables(cls, main: Table) -> tuple[Table, ...]:
+        return (lookups.table(main.name, "The payoff's column in matrix_games, such as own_12."),)
 
     def with_files(self, read_rows: Reader) -> Self:
         listed = [dataclasses.astuple(game) for game in self.listed_games(read_rows)]
@@ -106,6 +143,20 @@ class MatrixGames(BeliefSettings):
     def display_order(self, actions: int, seed: str) -> list[int]:
         numbers = range(1, actions + 1)
         return shuffled(numbers, seed) if self.shuffle_actions else list(numbers)
+
+    def stimuli(self, seat: Seat, seed: int) -> list[Record]:
+        games = self.schedule(seed, seat.cohort - 1, f"c{seat.cohort - 1}")
+        rounds = zip(games, super().stimuli(seat, seed), strict=True)
+        return [shown(game, seat.role) | asked for game, asked in rounds]
+
+    def round_points(self, group: Sequence[Record]) -> Sequence[Fraction]:
+        pairs = zip(group, reversed(group), strict=True)
+        return [exact(own[f"own_{own['action']:.0f}{other['action']:.0f}"]) for own, other in pairs]
+
+
+@lru_cache(maxsize=2 * MAX_ROUNDS)
+def shown(game: Game, role: int) -> Record:
+    return {"game": game.name, "role": role, **game.seen_by(role).columns()}
 
 
 def attention(game: Game, looks: Sequence[lookups.Look]) -> dict[str, float]:

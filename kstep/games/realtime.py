@@ -9,13 +9,28 @@ from fractions import Fraction
 from typing import Any, ClassVar
 
 from kstep.games.settings import MAX_MISSED, PairSettings, setting
-from kstep.tables import Status
+from kstep.tables import Column, Status
 
 ROLES = (0, 1)
 LONGEST = 10**7  # ms; no time that a browser reports can be further from zero
 FREEZE_MS = 1000  # a server that stands still this long has spoilt a trial
 Facts = dict[str, Any]
 News = list[tuple[int, Facts]]  # (role, what has changed in that role's view)
+PAIRING = (
+    Column("cohort", int, "People who could meet each other."),
+    Column("pair", int, "Pair within the cohort and round; empty for a round missed altogether."),
+    Column("partner", str, "The partner's participant code."),
+)
+# Empty for bots, and where a trial was missed or interrupted.
+QUALITY = (
+    Column("round_trip", float, "Median time from the server to this browser and back.", "ms"),
+    Column("round_trip_max", float, "The slowest such trip in the trial.", "ms"),
+    Column("clock_tick", float, "The step of the browser's clock.", "ms"),
+    Column("longest_gap", int, "The longest the browser went between its 25 ms samples.", "ms"),
+    Column("unfocused", int, "Time for which the window was hidden or not in focus.", "ms"),
+    Column("reconnects", int, "Reloads and other new connections during the trial."),
+    Column("server_lag", int, "The latest that one of the server's half-second timers ran.", "ms"),
+)
 
 
 class Refused(Exception):

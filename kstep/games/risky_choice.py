@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import random
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -10,8 +11,9 @@ from typing import Self
 
 from kstep import Refusal
 from kstep.games.draws import digest
-from kstep.games.settings import MAX_ROUNDS, DecisionSettings, setting
+from kstep.games.settings import MAX_ROUNDS, DecisionSettings, Record, Seat, setting
 from kstep.games.sheets import Reader, Row
+from kstep.tables import Column
 
 
 @dataclass(frozen=True)
@@ -46,8 +48,36 @@ class Gamble:
         return {"x1": self.low, "x2": self.high, **chances}
 
 
+COLUMNS = (
+    Column("budget", int, "What the person could bid from; the highest price.", "points"),
+    Column("x1", float, "The gamble's low prize.", "points"),
+    Column("x2", float, "Its high prize.", "points"),
+    Column("p_x1", float, "The chance of the low prize."),
+    Column("p_x2", float, "The chance of the high prize. The remaining chance pays 0."),
+    Column("wtp", float, "The most that the person would pay for the gamble.", "points"),
+    Column("price", int, "The random price, hidden until the receipt.", "points"),
+    Column("bought", bool, "1 if the price was no higher than wtp."),
+    Column("ticket", int, "From 1 to 100; the lowest win x2, the next x1."),
+    Column("prize", int, "What the ticket won, or would have won if bought.", "points"),
+)
+
+
 @dataclass(frozen=True)
 class RiskyChoice(DecisionSettings):
+    """Each person bids for gambles against a random price.
+
+    Example:
+        >>> game = RiskyChoice(rounds=20, budget=50)
+    """
+
+    procedure = (
+        "Participants stated what they would pay, up to {budget} points, for each of {rounds} "
+        "gambles, under the Becker-DeGroot-Marschak rule."
+    )
+    row = "one valuation of a gamble"
+    choice = "wtp"
+    columns = COLUMNS
+
     rounds: int = setting(10, "Gambles to value.", low=1, high=MAX_ROUNDS)
     point_value: Fraction = setting(Fraction(1, 50), "Money for one point.", low=0, high=10**6)
     bot_model: str = setting(
@@ -103,10 +133,21 @@ class RiskyChoice(DecisionSettings):
         price, ticket = (int(digest(seed, use, round_number), 16) for use in ("price", "ticket"))
         return 1 + price % self.budget, 1 + ticket % 100
 
-    def payoff(self, wtp: int, price: int, prize: int) -> int:
+    def payoff(self, wtp: float, price: float, prize: float) -> float:
         return self.budget + (prize - price if buys(wtp, price) else 0)
 
+    def stimuli(self, seat: Seat, seed: int) -> list[Record]:
+        return [gamble.columns() for gamble in self.schedule(str(seed), seat.participant - 1)]
 
-def buys(wtp: int, price: int) -> bool:
+    def round_points(self, group: Sequence[Record]) -> Sequence[float]:
+        """The mean over every price, of which those up to the bid buy the gamble."""
+        (row,) = group
+        worth = row["x1"] * row["p_x1"] + row["x2"] * row["p_x2"]
+        bid, mean_price = row["wtp"], (row["wtp"] + 1) / 2
+        gain = self.payoff(bid, min(mean_price, bid), worth) - self.budget
+        return [self.budget + gain * bid / self.budget]
+
+
+def buys(wtp: float, price: float) -> bool:
     """Becker, DeGroot and Marschak (1964): a bid decides whether one buys, never what one pays."""
     return price <= wtp

@@ -1,13 +1,15 @@
 """Settings as frozen dataclasses, read from the flat values of an oTree session config."""
 
 import dataclasses
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeVar
 
 from kstep import Refusal
+from kstep.tables.schema import DECISION, GROUP_DECISION, PAGE_DECISION, Column, Table
 
 if TYPE_CHECKING:
     from kstep.games.sheets import Reader
@@ -20,6 +22,15 @@ MAX_MISSED = (
     "Time-outs in a row that one may have. Rounds that pass while one is away do not count."
 )
 KINDS = {int: "a whole number", bool: "true or false"}
+Record = dict[str, Any]  # a row of a game's table, by column
+
+
+class Seat(NamedTuple):
+    """A simulated person's place in a planned study. Each number counts from 1."""
+
+    participant: int
+    cohort: int  # the people who can meet each other
+    role: int  # their place in a group
 
 
 def setting(
@@ -31,7 +42,19 @@ def setting(
     choices: tuple[str, ...] = (),
     editable: bool = True,
 ) -> T:
-    """A dataclass field with its meaning and the values it may take."""
+    """Declares one setting of a game, which is checked whenever the game is made.
+
+    Args:
+        default: Its value unless a session changes it.
+        doc: Its meaning, for the reference and the codebook.
+        low: The least that a number may be.
+        high: The most that a number may be.
+        choices: The words that a text may be.
+        editable: Whether the form that creates a session offers it.
+
+    Example:
+        >>> tokens: int = setting(20, "Tokens that each person has.", low=1)
+    """
     limits = {"doc": doc, "low": low, "high": high, "choices": choices, "editable": editable}
     return dataclasses.field(default=default, metadata=limits)
 
@@ -93,6 +116,10 @@ class Settings:
         return {name: flat(v) if isinstance(v, Fraction) else v for name, v in values.items()}
 
 
+def snake_case(name: str) -> str:
+    return re.sub("(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
+
+
 def flat(number: Fraction) -> str:
     """Decimals where they are exact (0.05), otherwise a ratio (2/3)."""
     decimal = f"{float(number):.12g}"
@@ -101,7 +128,38 @@ def flat(number: Fraction) -> str:
 
 @dataclass(frozen=True)
 class GameSettings(Settings):
-    """What every game has: how long it lasts, how it is paid, and how its bots play."""
+    """The declaration of a game: its settings, rules, columns and how to simulate it.
+
+    Subclass it for a game of your own, or `DecisionSettings` if it has one decision page a round,
+    or `GroupSettings` if a group decides at once. Each field is a session setting.
+
+    Attributes:
+        name: What commands and exports call it; by default, the class's name in snake_case.
+        title: Its name in prose.
+        procedure: What people did, for the report. `{tokens}` stands for that setting's value.
+        row: What one row of its table is.
+        columns: Its own columns. A study's own settings become columns without being listed.
+        choice: The column that holds the decision; by default, the first of `columns`.
+        assumptions: What `stimuli` and `round_points` take for granted, for `kstep power` to say.
+
+    Example:
+        >>> @dataclass(frozen=True)
+        ... class PublicGoods(GroupSettings):
+        ...     columns = (Column("gift", int, "Tokens given."),)
+        ...     tokens: int = setting(20, "Tokens that each person has.", low=1)
+        ...
+        ...     def payoffs(self, gifts):
+        ...         return [self.tokens - gift + 0.4 * sum(gifts) for gift in gifts]
+    """
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    procedure: ClassVar[str] = ""
+    row: ClassVar[str] = "one decision"
+    columns: ClassVar[tuple[Column, ...]] = ()
+    choice: ClassVar[str] = ""
+    assumptions: ClassVar[str] = ""
+    SHARED_COLUMNS: ClassVar[tuple[Column, ...]] = DECISION
 
     rounds: int = setting(1, "Rounds played for pay.", low=1, high=MAX_ROUNDS)
     paid_rounds: int = setting(1, "Rounds drawn for payment; 0 pays them all.", low=0)
@@ -109,6 +167,47 @@ class GameSettings(Settings):
     endowment: Fraction = setting(Fraction(0), "Points given to cover losses.", low=0, high=10**9)
     bot_model: str = setting("ch tau=1.5", "The model that simulated players follow.")
     missed_points: Fraction = setting(Fraction(0), "What a missed round pays.", editable=False)
+
+    def __init_subclass__(cls) -> None:
+        if "name" not in vars(cls):
+            cls.name = snake_case(cls.__name__)
+        if "title" not in vars(cls):
+            cls.title = str(cls.name).replace("_", " ").capitalize()
+        if not cls.choice and isinstance(cls.columns, tuple | list) and cls.columns:
+            cls.choice = cls.columns[0].name
+
+    @classmethod
+    def tables(cls, app: str = "") -> tuple[Table, ...]:
+        """What the game exports, its table of decisions first. `app` names them if it is a copy."""
+        columns = {column.name: column for column in (*cls.SHARED_COLUMNS, *cls.columns)}
+        built_in = next(base for base in cls.__mro__ if base.__module__.startswith("kstep."))
+        inherited = {field.name for field in dataclasses.fields(built_in)}
+        for field in dataclasses.fields(cls):
+            if field.name not in inherited and field.metadata["editable"]:
+                kind = field.type if field.type in (int, bool, str) else float
+                columns.setdefault(field.name, Column(field.name, kind, field.metadata["doc"]))
+        main = Table(app or cls.name, cls.row, tuple(columns.values()))
+        return (main, *cls.more_tables(main))
+
+    @classmethod
+    def more_tables(cls, main: Table) -> tuple[Table, ...]:
+        """Any tables beside the main one, each named `<main.name>_<suffix>`."""
+        return ()
+
+    def stimuli(self, seat: Seat, seed: int) -> list[Record]:
+        """For planning: the columns, other than settings, that one person sees in each round.
+
+        `seed` is the same for everyone in a simulated study. Someone whose decisions are not in
+        the main table gets no rows.
+        """
+        return [{}] * self.rounds
+
+    def round_points(self, group: Sequence[Record]) -> Sequence[Fraction | float]:
+        """For planning: what a group's members earn, from their rows of one round.
+
+        By default, this is the game's `payoffs` of their choices.
+        """
+        return self.payoffs([row[self.choice] for row in group])  # type: ignore[attr-defined]
 
     def check(self) -> None:
         if self.paid_rounds > self.rounds:
@@ -162,7 +261,9 @@ class GameSettings(Settings):
 
 @dataclass(frozen=True)
 class DecisionSettings(GameSettings):
-    """Games with one decision page a round."""
+    """Games with one decision page a round. `GameSettings` has an example."""
+
+    SHARED_COLUMNS: ClassVar[tuple[Column, ...]] = PAGE_DECISION
 
     decision_seconds: int = setting(120, "Time for a decision; 0 is no limit.", low=0, high=86400)
     max_missed: int = setting(3, MAX_MISSED, low=0)
@@ -236,8 +337,9 @@ class PairSettings(LobbySettings):
 
 @dataclass(frozen=True)
 class GroupSettings(DecisionSettings, LobbySettings):
-    """Games in which a group decides at once."""
+    """Games in which a group decides at once. `GameSettings` has an example."""
 
+    SHARED_COLUMNS = GROUP_DECISION
     FIXED_ROLES: ClassVar[bool] = False  # whether people keep their place when groups change
 
     group_size: int = setting(

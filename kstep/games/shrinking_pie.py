@@ -2,12 +2,15 @@
 (Konovalov and Krajbich 2023)."""
 
 import random
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, ClassVar
 
 from kstep.games.realtime import (
     LONGEST,
+    PAIRING,
+    QUALITY,
     ROLES,
     Facts,
     News,
@@ -18,8 +21,8 @@ from kstep.games.realtime import (
     milliseconds,
     whole,
 )
-from kstep.games.settings import MAX_ROUNDS, setting
-from kstep.tables import Status
+from kstep.games.settings import MAX_ROUNDS, Record, Seat, setting
+from kstep.tables import Column, Status, Table
 
 BUYER, SELLER = ROLES
 ORDERS = {  # whether each block is Visible, for a cohort with an even turn
@@ -32,8 +35,57 @@ ORDERS = {  # whether each block is Visible, for a cohort with an even turn
 CLOCK_TOLERANCE = 250  # ms by which a browser's response time may exceed the server's
 
 
+COLUMNS = (
+    Column("rt", float, "This person's time for the first price, by the browser's clock.", "s"),
+    *PAIRING,
+    Column("role", str, "buyer or seller."),
+    Column("seller", str, "The seller's participant code."),
+    Column("half", int, "The block, 1 or 2. Rounds are numbered on through the second."),
+    Column("rt_visible", bool, "1 if the seller saw when the buyer answered."),
+    Column("max_value", int, "Values are uniform from 1 to this.", "points"),
+    Column("discount", float, "Multiplies both profits at the second price."),
+    Column("deadline", float, "The buyer's time for each answer.", "s"),
+    Column("penalty", float, "What each missed answer cost the buyer.", "points"),
+    Column("value", int, "The buyer's private value.", "points"),
+    Column("price", int, "The first price.", "points"),
+    Column("surplus", int, "Value minus first price.", "points"),
+    Column("accepted", bool, "1 if the first price was accepted; empty if it got no answer."),
+    Column("rt_server", float, "The same time as rt, between the server's two messages.", "s"),
+    Column("price2", int, "The second price.", "points"),
+    Column("accepted2", bool, "1 if the second price was accepted; empty if it got no answer."),
+    Column("rt2", float, "This person's time for the second price, by the browser's clock.", "s"),
+    Column("rt2_server", float, "The same time as rt2, between the server's two messages.", "s"),
+    Column("sold", bool, "1 if the bargain ended in a sale."),
+    Column("buyer_profit", float, "After any discount and penalty.", "points"),
+    Column("seller_profit", float, "After any discount.", "points"),
+    *QUALITY,
+)
+
+
 @dataclass(frozen=True)
 class ShrinkingPie(RealTimeSettings):
+    """A seller names a price, and after a rejection a second one, for a smaller pie.
+
+    Example:
+        >>> game = ShrinkingPie(treatments="visible", discount=0.5)
+    """
+
+    procedure = (
+        "In the shrinking pie (Konovalov and Krajbich 2023), a seller named a price and a buyer, "
+        "whose private value was uniform from 1 to {max_value}, had {answer_seconds} s to answer. "
+        "After a rejection came a second price, with profits multiplied by {discount}. The seller "
+        "saw the moment of the answer in Visible and not in Hidden (treatments: {treatments}). "
+        "Each block had {practice_rounds} practice and {rounds} real rounds, and was paid apart."
+    )
+    assumptions = (
+        "Half the participants are buyers, and trials are per block. First prices are assumed "
+        "normal, with a mean of 50% of max_value and a deviation of 10%; for the cost, a second "
+        "price is half the first."
+    )
+    row = "the buyer's side of a bargain"
+    choice = "accepted"
+    columns = COLUMNS
+
     ROLE_NAMES: ClassVar[tuple[str, str]] = ("buyer", "seller")
 
     rounds: int = setting(20, "Rounds played for pay in each block.", low=1, high=MAX_ROUNDS)
@@ -64,6 +116,13 @@ class ShrinkingPie(RealTimeSettings):
     price_seconds: Fraction = setting(Fraction(30), "The seller's time.", low=0.1, high=600)
     penalty: Fraction = setting(Fraction(5), "Points lost for each missed answer.", low=0)
 
+    @classmethod
+    def more_tables(cls, main: Table) -> tuple[Table, ...]:
+        return (
+            main.beside("sellers", "the seller's side of a bargain"),
+            main.beside("practice", "one person's side of a practice bargain"),
+        )
+
     @property
     def blocks(self) -> int:
         return len(ORDERS[self.treatments])
@@ -87,6 +146,25 @@ class ShrinkingPie(RealTimeSettings):
     def trial(self, conditions: Facts, seed: str) -> "Bargain":
         value = random.Random(seed).randint(1, self.max_value)
         return Bargain(self, value, conditions["rt_visible"])
+
+    def stimuli(self, seat: Seat, seed: int) -> list[Record]:
+        if seat.role - 1 != BUYER:
+            return []
+        rng, top, rows = random.Random(f"{seed}:{seat.participant}"), self.max_value, []
+        for block in range(1, self.blocks + 1):
+            told = self.conditions(Period(0, block, 0, False, False), seat.cohort - 1)
+            told["deadline"] = float(self.answer_seconds)
+            for _ in range(self.rounds):
+                value = 1 + int(top * rng.random())
+                price = min(max(round(top * rng.gauss(0.5, 0.1)), 0), top)
+                rows.append({**told, "value": value, "price": price, "surplus": value - price})
+        return rows
+
+    def round_points(self, group: Sequence[Record]) -> Sequence[Fraction]:
+        (row,) = group
+        value, stage = int(row["value"]), 1 if row["accepted"] == 1 else 2
+        price = int(row["price"]) // stage
+        return self.profits(value, price, stage) if stage == 1 or value >= price else [Fraction(0)]
 
 
 @dataclass

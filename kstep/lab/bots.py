@@ -9,7 +9,7 @@ from otree.api import Bot
 import kstep.lab.internals.bots  # noqa: F401  (keeps the rows that bots read fresh)
 from kstep.games.draws import digest
 from kstep.lab import export
-from kstep.tables import TABLES, Status
+from kstep.tables import Status
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -63,7 +63,8 @@ class ModelBot(Bot):
     def table(self, rows: Iterable[dict[str, Any]]) -> "pd.DataFrame":
         import pandas as pd
 
-        shared = export.settings_in(TABLES[self.player.app], self.player.rules) | {"participant": 1}
+        rules = self.player.rules
+        shared = export.settings_in(rules.tables()[0], rules) | {"participant": 1}
         return pd.DataFrame([{k: export.cell(v) for k, v in (shared | r).items()} for r in rows])
 
     def thinking_time(self) -> str:

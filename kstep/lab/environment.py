@@ -86,6 +86,7 @@ def read_study(path: str) -> tuple[str, dict[str, Any]]:
     try:
         written = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
         language = str(written.pop("language", "en"))
+        written.pop("extensions", None)  # the catalogue reads them
         Locale.parse(language, sep="-")
         if unknown := written.keys() - Study().to_config().keys():
             raise Refusal(f"there is no study setting named {min(unknown)}")

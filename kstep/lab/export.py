@@ -8,13 +8,14 @@ from typing import Any
 
 from otree.api import BaseGroup, BasePlayer, BaseSubsession
 
+from kstep import catalogue
 from kstep.games.draws import digest
 from kstep.games.pay import to_money
 from kstep.lab import endings
 from kstep.lab.internals import database, pages, text
 from kstep.lab.sessions import first_players, games_of, rules_of, study_of
 from kstep.lab.study import Ending
-from kstep.tables import SCHEMA_VERSION, TABLES, Table
+from kstep.tables import PARTICIPANTS, PAYMENT, SCHEMA_VERSION, SETTINGS, Table
 from kstep.tables.schema import GROUP_DECISION, PERSON
 
 Rows = Iterator[list[Any]]
@@ -42,7 +43,7 @@ def cell(value: Any) -> Any:
 
 def decision_table(app: str, players: Iterable[Any]) -> Rows:
     """A row for each decision that is over. Columns that name a setting get its value."""
-    table = TABLES.get(app) or Table(app, "one decision", GROUP_DECISION)  # a study's own game
+    table = catalogue.tables().get(app) or Table(app, "one decision", GROUP_DECISION)
     return tabulate(
         table,
         (
@@ -109,14 +110,14 @@ def participant_table(participants: Iterable[Any]) -> Rows:
             "waited": round(person.waited),
         }
 
-    return tabulate(TABLES["participants"], (record(p) for p in participants if p.visited))
+    return tabulate(PARTICIPANTS, (record(p) for p in participants if p.visited))
 
 
 def payment_table(participants: Iterable[Any]) -> Rows:
     people = list(participants)
     sessions = {person.session: None for person in people}
     records = [payment_record(person) for person in people if person.visited]
-    return tabulate(TABLES["payment"], records + [r for s in sessions for r in turned_away(s)])
+    return tabulate(PAYMENT, records + [r for s in sessions for r in turned_away(s)])
 
 
 def payment_record(person: Any) -> dict[str, Any]:
@@ -170,4 +171,4 @@ def settings_table(sessions: Iterable[Any]) -> Rows:
                 shared = {"schema_version": SCHEMA_VERSION, "session": session.code}
                 yield shared | {"app": app, "setting": name, "value": value}
 
-    return tabulate(TABLES["settings"], (r for session in sessions for r in records(session)))
+    return tabulate(SETTINGS, (r for session in sessions for r in records(session)))

@@ -17,12 +17,12 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from kstep import catalogue
 from kstep.games.lookups import Log, Visit
 from kstep.lab import export
 from kstep.lab.decision_pages import DecisionPage
 from kstep.lab.internals import database, server
 from kstep.lab.internals.sessions import app_module
-from kstep.tables import TABLES
 
 
 def log_of(player: Any) -> Log:
@@ -79,7 +79,7 @@ def table(app: str, players: Iterable[Any]) -> export.Rows:
         for player in players
         for look in log_of(player).records()
     )
-    return export.tabulate(TABLES[f"{app}_lookups"], records)
+    return export.tabulate(catalogue.tables()[f"{app}_lookups"], records)
 
 
 def simulated(player: Any, boxes: Sequence[str], rt: str, rng: random.Random) -> str:

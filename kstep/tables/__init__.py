@@ -1,15 +1,6 @@
-"""Every exported column, once, with its type, unit and meaning. One module a table."""
+"""What an exported table is, and the tables of people. Each game declares its own."""
 
-import importlib
-import pkgutil
-
+from kstep.tables.people import PARTICIPANTS, PAYMENT, SETTINGS
 from kstep.tables.schema import SCHEMA_VERSION, Column, Status, Table
 
-__all__ = ["SCHEMA_VERSION", "TABLES", "Column", "Status", "Table"]
-
-TABLES: dict[str, Table] = {
-    table.name: table
-    for module in pkgutil.iter_modules(__path__)
-    for table in vars(importlib.import_module(f"{__name__}.{module.name}")).values()
-    if isinstance(table, Table)
-}
+__all__ = ["PARTICIPANTS", "PAYMENT", "SCHEMA_VERSION", "SETTINGS", "Column", "Status", "Table"]

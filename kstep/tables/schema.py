@@ -16,7 +16,17 @@ class Status(StrEnum):
 
 @dataclass(frozen=True)
 class Column:
-    """A name ending in `_ij` stands for a family of columns: `own_11`, `own_12` and so on."""
+    """One column of an exported table, as the codebook describes it.
+
+    Args:
+        name: One that ends in `_ij` stands for a family: `own_11`, `own_12` and so on.
+        type: `int`, `float`, `bool` or `str`.
+        meaning: A sentence.
+        unit: Such as `points` or `s`.
+
+    Example:
+        >>> gift = Column("gift", int, "What the person gave.", "tokens")
+    """
 
     name: str
     type: type
@@ -37,6 +47,10 @@ class Table:
 
     def column(self, name: str) -> Column | None:
         return next((column for column in self.columns if column.covers(name)), None)
+
+    def beside(self, suffix: str, row: str) -> "Table":
+        """Another table of the same game, with the same columns."""
+        return Table(f"{self.name}_{suffix}", row, self.columns)
 
 
 SESSION = (

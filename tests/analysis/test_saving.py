@@ -6,7 +6,7 @@ import pytest
 
 import analysis
 from analysis.reporting.typesetting import latex
-from kstep.tables import TABLES
+from kstep import catalogue
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +67,7 @@ def test_an_export_goes_to_stata_whole_and_labelled(kstep, export, tmp_path):
     written = pd.read_csv(export / "entry_game.csv")
     assert table["entered"].equals(written["entered"]) and table["entered"].isna().sum() == 1
     assert table["participant"].tolist() == written["participant"].tolist()
-    assert labels["rt"] == f"(s) {TABLES['entry_game'].column('rt').meaning}"
+    assert labels["rt"] == f"(s) {catalogue.tables()['entry_game'].column('rt').meaning}"
 
 
 def test_a_report_hands_over_each_table_and_figure(kstep, export, tmp_path):

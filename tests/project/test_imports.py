@@ -24,7 +24,9 @@ def imports(path):
 
 def allowed(path, name):
     top, part = name.split(".")[0], path.parts[0]
-    shared = name.startswith(("kstep.games", "kstep.tables", "kstep.Refusal", "kstep.__version__"))
+    shared = name.startswith(
+        ("kstep.games", "kstep.tables", "kstep.catalogue", "kstep.Refusal", "kstep.__version__")
+    )
     if top == "otree":
         inside = "internals" in path.parts or (path.name, name) == ("tasks.py", "otree.main.setup")
         return inside or (name.startswith("otree.api") and (part in APPS or "lab" in path.parts))

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from otree.api import models
 
+from kstep import catalogue
 from kstep.lab import absence, export
 from kstep.lab.internals import database
 from kstep.lab.internals.database import shared_field
@@ -14,7 +15,7 @@ from kstep.lab.internals.trials import TrialRow
 from kstep.lab.players import GamePlayer
 from kstep.lab.realtime import running
 from kstep.lab.realtime.course import Course, Meeting, Person, role_of
-from kstep.tables import TABLES, Status
+from kstep.tables import Status
 
 __all__ = ["RealTimePlayer", "TrialRow", "trial_table"]
 
@@ -140,7 +141,8 @@ def trial_table(
     more: Callable[[Any, dict[str, Any]], dict[str, Any]] = lambda player, record: {},
 ) -> export.Rows:
     """A row for each of these players' trials that is over. `more` adds columns to it."""
-    table, people = TABLES[name], {player.id: player for player in players if player.cohort}
+    table = catalogue.tables()[name]
+    people = {player.id: player for player in players if player.cohort}
     if not people:
         return export.tabulate(table, [])
     model = type(next(iter(people.values())))
