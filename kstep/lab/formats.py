@@ -9,7 +9,7 @@ from babel import Locale
 from babel.numbers import format_currency, format_decimal
 
 from kstep.games.settings import flat
-from kstep.lab.internals import text
+from kstep.lab.internals import templates, text
 
 LOCALE = Locale.parse(text.LANGUAGE, sep="-")
 
@@ -37,5 +37,5 @@ def exchange(point_value: Fraction, currency: str) -> dict[str, Any]:
     return {"points": points, "money": money(point_value * points, currency)}
 
 
-text.add_filter(number)
-text.add_filter(ratio)
+templates.add_filter(number)
+templates.add_filter(ratio)

@@ -7,8 +7,10 @@ from starlette.responses import Response
 from kstep.games.draws import fingerprint
 from kstep.games.settings import LobbySettings
 from kstep.lab import endings, entrance, formats, live, lobby, presence, watch
+from kstep.lab.internals import templates
 from kstep.lab.internals.fields import DECIMAL_MARK
 from kstep.lab.internals.pages import LabPage, is_bot, is_closed, stored
+from kstep.lab.internals.sessions import app_module
 from kstep.lab.numbers import read_number
 from kstep.lab.sessions import study_of
 from kstep.lab.study import Ending
@@ -76,6 +78,19 @@ class InstructionsPage(GamePage):
 
     def submitted(self) -> None:
         self.participant.missed = 0  # an earlier game's misses do not count against this one
+
+
+def terms(context: Any) -> str:
+    """A filter for `kstep/reminder.html`: the instructions' part on company, pay and absence."""
+    player = context["player"]
+    for page in app_module(player.app).page_sequence:
+        if issubclass(page, InstructionsPage):
+            name = page.template_name or f"{player.app}/{page.__name__}.html"
+            return templates.render_block(name, "terms", context, page.vars_for_template(player))
+    return ""
+
+
+templates.add_filter(terms)
 
 
 class QuizPage(InstructionsPage):

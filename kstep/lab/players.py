@@ -7,7 +7,7 @@ from typing import Any, Self
 from otree.api import models
 
 from kstep.games.draws import shuffled
-from kstep.lab import absence, export, terms  # noqa
+from kstep.lab import absence, export
 from kstep.lab.charts import Chart
 from kstep.lab.internals import database
 from kstep.lab.internals.database import shared_field

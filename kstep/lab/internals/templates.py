@@ -1,13 +1,19 @@
-"""Showing one block of another template, which oTree's `include` cannot do."""
+"""What kstep adds to oTree's templates."""
 
+from collections.abc import Callable
 from typing import Any
 
+from otree.templating import filters
 from otree.templating.context import Context
 from otree.templating.loader import ibis_loader
 
 
+def add_filter(function: Callable[..., str]) -> None:
+    filters.register(function)
+
+
 def render_block(name: str, block: str, outer: Any, variables: dict[str, Any]) -> str:
-    """`outer` is the `context` of the page that shows it. Empty if there is no such block."""
+    """One block of another template, or nothing if it has none. `outer` is the page's `context`."""
     template = ibis_loader.load(name)
     context = Context(variables, template)
     context.data.stack[2:2] = outer.data.stack[2:]  # beneath its own variables

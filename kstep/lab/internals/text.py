@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import IO, Any
 from urllib.parse import quote, unquote
 
@@ -43,10 +43,6 @@ def script_safe_json(value: Any) -> str:
 
 def write_csv(file: IO[str], rows: Iterable[Iterable[Any]]) -> None:
     csv.writer(file).writerows(map(as_text, row) for row in rows)
-
-
-def add_filter(function: Callable[..., str]) -> None:
-    filters.register(function)
 
 
 def page(template: str, status: int = 200, **variables: Any) -> HTMLResponse:
