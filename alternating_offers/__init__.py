@@ -16,7 +16,7 @@ doc = "Two people take turns to offer a share of a shrinking pie, whose sizes ar
 
 
 class C(BaseConstants):
-    NAME_IN_URL = "alternating_offers"
+    NAME_IN_URL = __name__
     PLAYERS_PER_GROUP = None
     NUM_ROUNDS = MAX_ROUNDS  # a session creates only as many as its `rounds` setting
     RULES = AlternatingOffers
@@ -115,11 +115,11 @@ creating_session = sessions.prepare
 
 
 def custom_export(players: Iterable[Player]) -> export.Rows:
-    return export.decision_table("alternating_offers", players)
+    return export.decision_table(__name__, players)
 
 
 def custom_export_lookups(players: Iterable[Player]) -> export.Rows:
-    return lookups.table("alternating_offers", players)
+    return lookups.table(__name__, players)
 
 
 class Instructions(InstructionsPage):

@@ -2,10 +2,11 @@ import random
 
 from otree.api import SubmissionMustFail, expect
 
-from alternating_offers import Instructions, Move, Quiz, Results
 from kstep.games.alternating_offers import BOXES
 from kstep.lab import lookups
 from kstep.lab.bots import ModelBot
+
+from . import Instructions, Move, Quiz, Results
 
 PARTS = 10**6  # offers are planned for a pie of this size, before the real one is dealt
 LEAST = 0.85  # a bot accepts this much of what it would offer itself

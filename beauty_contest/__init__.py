@@ -15,7 +15,7 @@ doc = "Everyone guesses a number; the closest to p times the group's mean or med
 
 
 class C(BaseConstants):
-    NAME_IN_URL = "beauty_contest"
+    NAME_IN_URL = __name__
     PLAYERS_PER_GROUP = None
     NUM_ROUNDS = MAX_ROUNDS  # a session creates only as many as its `rounds` setting
     RULES = BeautyContest
@@ -69,7 +69,7 @@ class Player(GroupPlayer):
         answers = cls.answers(session, "round_number", "guess")
         latest = max((number for number, _ in answers), default=0)
         guesses = [guess for number, guess in answers if number == latest]
-        rules = sessions.rules_of(session, C.NAME_IN_URL)
+        rules = sessions.rules_of(session, __name__)
         if not guesses:
             return None
         return charts.histogram(guesses, rules.max_guess, marker=float(rules.target(guesses)))
@@ -87,7 +87,7 @@ def belief_error_message(player: Player, belief: float) -> bool:
 
 
 def custom_export(players: Iterable[Player]) -> export.Rows:
-    return export.decision_table("beauty_contest", players)
+    return export.decision_table(__name__, players)
 
 
 class Instructions(InstructionsPage):

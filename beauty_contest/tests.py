@@ -1,7 +1,8 @@
 from otree.api import SubmissionMustFail, expect
 
-from beauty_contest import Guess, Instructions, Quiz, Results
 from kstep.lab.bots import ModelBot
+
+from . import Guess, Instructions, Quiz, Results
 
 
 class PlayerBot(ModelBot):

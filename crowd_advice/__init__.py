@@ -16,7 +16,7 @@ doc = "People choose one after another, with no information, all of it, or a rec
 
 
 class C(BaseConstants):
-    NAME_IN_URL = "crowd_advice"
+    NAME_IN_URL = __name__
     PLAYERS_PER_GROUP = None
     NUM_ROUNDS = MAX_ROUNDS  # a session creates only as many as its `rounds` setting
     RULES = CrowdAdvice
@@ -70,7 +70,7 @@ creating_session = sessions.prepare
 
 
 def custom_export(players: Iterable[Player]) -> export.Rows:
-    return export.decision_table("crowd_advice", players)
+    return export.decision_table(__name__, players)
 
 
 def example_rewards(rules: CrowdAdvice) -> list[float]:

@@ -1,7 +1,8 @@
 from otree.api import SubmissionMustFail, expect
 
-from crowd_advice import Choose, Instructions, Quiz, Results
 from kstep.lab.bots import ModelBot
+
+from . import Choose, Instructions, Quiz, Results
 
 
 class PlayerBot(ModelBot):
@@ -21,9 +22,7 @@ class PlayerBot(ModelBot):
         """The advice depends on the others, so it cannot be planned for as in `choice`."""
         import pandas as pd
 
-        import analysis
-
         player = self.player
         design = pd.DataFrame({"advice": [player.advice], "policy": player.policy})
-        model = analysis.model_from_text(player.rules.bot_model)
+        model = self.model()
         return int(model.simulate(design, self.person_seed(self.round_number))["action"].iloc[0])

@@ -17,7 +17,7 @@ MOST_LABELS = 8  # on the number line
 
 
 class C(BaseConstants):
-    NAME_IN_URL = "cursor_bargaining"
+    NAME_IN_URL = __name__
     PLAYERS_PER_GROUP = None
     NUM_ROUNDS = 1  # every trial is played within one page
     RULES = CursorBargaining
@@ -54,11 +54,11 @@ creating_session = sessions.prepare
 
 
 def custom_export(players: Iterable[Player]) -> export.Rows:
-    return trial_table("cursor_bargaining", players)
+    return trial_table(__name__, players)
 
 
 def custom_export_practice(players: Iterable[Player]) -> export.Rows:
-    return trial_table("cursor_bargaining_practice", players, practice=True)
+    return trial_table(f"{__name__}_practice", players, practice=True)
 
 
 def example(rules: CursorBargaining, share: Fraction) -> dict[str, Fraction]:

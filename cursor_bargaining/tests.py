@@ -1,7 +1,8 @@
 from otree.api import expect
 
-from cursor_bargaining import Instructions, Quiz
 from kstep.lab.bots import ModelBot
+
+from . import Instructions, Quiz
 
 
 class PlayerBot(ModelBot):

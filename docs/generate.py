@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kstep import catalogue
 from kstep.games.settings import Settings
-from kstep.lab import codebook
+from kstep.lab.records import codebook
 from kstep.lab.study import Study
 
 NOTE = "<!-- Made by docs/generate.py; edit the code instead. -->\n"
@@ -31,7 +31,10 @@ def settings_page() -> str:
 def pages() -> dict[str, str]:
     tables = sorted(catalogue.tables().items())
     headers = {name: [column.name for column in table.columns] for name, table in tables}
-    return {"settings.md": NOTE + settings_page(), "codebook.md": NOTE + codebook.markdown(headers)}
+    return {
+        "settings.md": NOTE + settings_page(),
+        "codebook.md": NOTE + codebook.markdown(headers, catalogue.tables()),
+    }
 
 
 if __name__ == "__main__":

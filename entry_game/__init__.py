@@ -16,7 +16,7 @@ doc = "Everyone chooses at once whether to enter a market that has room for only
 
 
 class C(BaseConstants):
-    NAME_IN_URL = "entry_game"
+    NAME_IN_URL = __name__
     PLAYERS_PER_GROUP = None
     NUM_ROUNDS = MAX_ROUNDS  # a session creates only as many as its `rounds` setting
     RULES = EntryGame
@@ -67,7 +67,7 @@ creating_session = sessions.prepare
 
 
 def custom_export(players: Iterable[Player]) -> export.Rows:
-    return export.decision_table("entry_game", players)
+    return export.decision_table(__name__, players)
 
 
 class Instructions(InstructionsPage):

@@ -1,7 +1,8 @@
 from otree.api import SubmissionMustFail, expect
 
-from entry_game import Enter, Instructions, Quiz, Results
 from kstep.lab.bots import ModelBot
+
+from . import Enter, Instructions, Quiz, Results
 
 
 class PlayerBot(ModelBot):

@@ -1,6 +1,6 @@
 """What the oTree apps and the analysis share."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 class Refusal(ValueError):

@@ -20,7 +20,7 @@ STAGES: dict[str, tuple[str, ...]] = {
     "Plan": ("power", "games", "simulate", "check", "loadtest"),
     "Run": ("bundle", "serve", "backup", "restore"),
     "Export and pay": ("export", "pay"),
-    "Analyse": ("report", "fit", "compare", "predict"),
+    "Analyse": ("report", "fit", "compare", "predict", "ddm", "risk", "strikes"),
     "Publish": ("stata",),
 }
 
@@ -45,10 +45,14 @@ def build_parser() -> argparse.ArgumentParser:
     from kstep_cli import commands
 
     parser: argparse.ArgumentParser = Parser(
-        prog="kstep", usage="kstep COMMAND ...", description="Run behavioural game theory experiments and fit models to them."
+        prog="kstep",
+        usage="kstep COMMAND ...",
+        description="Run behavioural game theory experiments and fit models to them.",
     )
     parser.add_argument("--version", action="version", version=f"kstep {__version__}")
-    subparsers = parser.add_subparsers(prog="kstep", metavar="COMMAND", required=True, help=argparse.SUPPRESS)
+    subparsers = parser.add_subparsers(
+        prog="kstep", metavar="COMMAND", required=True, help=argparse.SUPPRESS
+    )
     for module in pkgutil.iter_modules(commands.__path__):
         importlib.import_module(f"{commands.__name__}.{module.name}").register(subparsers)
     summaries = {action.dest: action.help or "" for action in subparsers._choices_actions}

@@ -11,7 +11,7 @@ from typing import Any
 import analysis
 from analysis.progress import track
 from kstep import Refusal
-from kstep.lab import export_files
+from kstep.lab.records import export_files
 from kstep_cli import study
 
 PROMPTED = "prompted tau=1.5 shift=1"

@@ -17,8 +17,9 @@ from filelock import FileLock
 
 from kstep import Refusal
 from kstep.files import read_rows
-from kstep.lab import backups, paying_folder, spreadsheets
-from kstep.lab.export_files import manifest_of
+from kstep.lab.records import backups, spreadsheets
+from kstep.lab.records.export_files import manifest_of
+from kstep.lab.recruiting import paying_folder
 from kstep.lab.study import Study
 from kstep_cli import study
 from kstep_cli.payments import Payment, amount_in, text

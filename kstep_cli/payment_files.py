@@ -6,14 +6,13 @@ import shutil
 from pathlib import Path
 from string import Template
 
-from kstep import Refusal
+from kstep import Refusal, shipped
 from kstep.games.draws import digest
-from kstep.lab import spreadsheets
-from kstep.lab.panels import PANELS, VALID_ID
-from kstep_cli import study
+from kstep.lab.records import spreadsheets
+from kstep.lab.recruiting.panels import PANELS, VALID_ID
 from kstep_cli.payments import Payment
 
-RECEIPTS = Path("_templates/kstep/PrintedReceipts.html")
+RECEIPTS = "_templates/kstep/PrintedReceipts.html"
 
 
 def folder_of(ledger_folder: Path, number: int) -> Path:
@@ -75,10 +74,10 @@ def cells(payment: Payment, batch: int) -> dict[str, object]:
 
 
 def receipts(study_folder: Path, people: list[Payment]) -> str:
-    own = study_folder / RECEIPTS
-    layout = (own if own.exists() else study.TEMPLATE / RECEIPTS).read_text(encoding="utf-8")
+    path = shipped.in_use(study_folder, RECEIPTS)
+    layout = path.read_text(encoding="utf-8")
     if layout.count("<!-- receipt -->") != 2:
-        raise Refusal(f"{own} must have <!-- receipt --> before and after the receipt")
+        raise Refusal(f"{path} must have <!-- receipt --> before and after the receipt")
     before, receipt, after = layout.split("<!-- receipt -->")
     filled = (
         Template(receipt).safe_substitute({k: html.escape(str(v)) for k, v in vars(person).items()})

@@ -10,9 +10,9 @@ from kstep import Refusal
 from kstep.files import read_rows
 from kstep.games.pay import to_money
 from kstep.games.sheets import Row
-from kstep.lab import spreadsheets
-from kstep.lab.export_files import manifest_of
-from kstep.lab.panels import VALID_ID
+from kstep.lab.records import spreadsheets
+from kstep.lab.records.export_files import manifest_of
+from kstep.lab.recruiting.panels import VALID_ID
 from kstep.lab.study import Ending, Study
 
 PERSON = ("participant", "recruiter_id", "assignment")

@@ -82,12 +82,12 @@ def fresh() -> Iterator[Path]:
 
 
 def run(folder: Path, task: str, **arguments: Any) -> int:
-    """Run one of `kstep.lab.tasks` in a child process, which reports its own refusals."""
+    """Run one of `kstep.lab.console.tasks` in a child process, which reports its own refusals."""
     require_otree()
     command = [
         sys.executable,
         "-m",
-        "kstep.lab.tasks",
+        "kstep.lab.console.tasks",
         task,
         json.dumps(arguments, default=absolute),
     ]

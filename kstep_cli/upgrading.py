@@ -32,6 +32,7 @@ def plan(folder: Path) -> Plan:
         return Plan()
     result, recorded = Plan(), shipped.record(folder)
     current = study.own_files() | shipped.shared()
+    overrides = (folder / shipped.RECORD).exists()  # or its shared files were never asked for
     for name in sorted(current.keys() | recorded.keys()):
         path, is_shared = folder / name, name in shipped.shared()
         new = shipped.fingerprint(current[name]) if name in current else None
@@ -41,7 +42,7 @@ def plan(folder: Path) -> Plan:
                 result.refreshed.append(name)
         elif (own := shipped.fingerprint(path)) not in (new, recorded.get(name)):
             (result.edited if new in (None, recorded.get(name)) else result.outdated).append(name)
-        elif is_shared or new is None:
+        elif new is None or (is_shared and (own != new or not overrides)):
             result.removed.append(name)
         elif own != new:
             result.refreshed.append(name)
@@ -61,7 +62,9 @@ def carry_out(folder: Path, changes: Plan) -> Path | None:
     """Returns the archive of the files that were replaced, which past participants saw."""
     current, recorded = study.own_files() | shipped.shared(), shipped.record(folder)
     replaced = [name for name in changes.refreshed + changes.removed if (folder / name).exists()]
-    archive = folder / "backups" / time.strftime("%Y-%m-%dT%H%M%SZ-before-upgrade.zip", time.gmtime())
+    archive = (
+        folder / "backups" / time.strftime("%Y-%m-%dT%H%M%SZ-before-upgrade.zip", time.gmtime())
+    )
     if replaced:
         archive.parent.mkdir(exist_ok=True)
         with zipfile.ZipFile(archive, "x", zipfile.ZIP_DEFLATED, strict_timestamps=False) as saved:

@@ -15,13 +15,14 @@ from kstep.lab.beliefs import with_belief_points
 from kstep.lab.decision_pages import Missed, ResultsPage, Wait
 from kstep.lab.groups import GroupPlayer
 from kstep.lab.pages import InstructionsPage, Lobby, QuizPage
-from matrix_games.board import Board
+
+from .board import Board
 
 doc = "Two-player games in normal form: random 2x2 games, named games, or your own."
 
 
 class C(BaseConstants):
-    NAME_IN_URL = "matrix_games"
+    NAME_IN_URL = __name__
     PLAYERS_PER_GROUP = None
     NUM_ROUNDS = MAX_ROUNDS  # a session creates only as many as its `rounds` setting
     RULES = MatrixGames
@@ -140,11 +141,11 @@ def belief_error_message(player: Player, belief: str) -> bool:
 
 
 def custom_export(players: Iterable[Player]) -> export.Rows:
-    return export.decision_table("matrix_games", players)
+    return export.decision_table(__name__, players)
 
 
 def custom_export_lookups(players: Iterable[Player]) -> export.Rows:
-    return lookups.table("matrix_games", players)
+    return lookups.table(__name__, players)
 
 
 class Instructions(InstructionsPage):

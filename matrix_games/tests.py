@@ -4,7 +4,8 @@ from otree.api import SubmissionMustFail, expect
 
 from kstep.lab import lookups
 from kstep.lab.bots import ModelBot
-from matrix_games import Choose, Instructions, Quiz, Results
+
+from . import Choose, Instructions, Quiz, Results
 
 
 class PlayerBot(ModelBot):

@@ -14,7 +14,7 @@ doc = "Each person says the most that they would pay for each of several gambles
 
 
 class C(BaseConstants):
-    NAME_IN_URL = "risky_choice"
+    NAME_IN_URL = __name__
     PLAYERS_PER_GROUP = None
     NUM_ROUNDS = MAX_ROUNDS  # a session creates only as many as its `rounds` setting
     RULES = RiskyChoice
@@ -72,7 +72,7 @@ def wtp_max(player: Player) -> int:
 
 
 def custom_export(players: Iterable[Player]) -> export.Rows:
-    return export.decision_table("risky_choice", players)
+    return export.decision_table(__name__, players)
 
 
 def tenths(rules: RiskyChoice, *counts: int) -> list[int]:

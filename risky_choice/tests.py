@@ -1,7 +1,8 @@
 from otree.api import SubmissionMustFail, expect
 
 from kstep.lab.bots import ModelBot
-from risky_choice import Instructions, Quiz, Value
+
+from . import Instructions, Quiz, Value
 
 
 class PlayerBot(ModelBot):

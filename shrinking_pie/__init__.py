@@ -16,7 +16,7 @@ CHART_BINS = 5  # on each side of no surplus
 
 
 class C(BaseConstants):
-    NAME_IN_URL = "shrinking_pie"
+    NAME_IN_URL = __name__
     PLAYERS_PER_GROUP = None
     NUM_ROUNDS = 1  # every trial is played within one page
     RULES = ShrinkingPie
@@ -32,13 +32,13 @@ class Group(BaseGroup):
 
 class Player(RealTimePlayer):
     def play_as_bots(self, meetings: Sequence[Any]) -> None:
-        from shrinking_pie import bots
+        from . import bots
 
         bots.play(meetings, self.rules, self.seed("bot", self.cohort))
 
     @classmethod
     def chart(cls, session: Any) -> charts.Chart | None:
-        width = sessions.rules_of(session, "shrinking_pie").max_value / CHART_BINS
+        width = sessions.rules_of(session, __name__).max_value / CHART_BINS
         answers = defaultdict(list)
         for bargain in sorted(cls.records(session, BUYER), key=lambda bargain: bargain["surplus"]):
             answers[formats.number(bargain["surplus"] // width * width)].append(bargain["accepted"])
@@ -71,16 +71,16 @@ def published_names(player: Player, row: dict[str, Any]) -> dict[str, Any]:
 
 def custom_export(players: Iterable[Player]) -> export.Rows:
     buyers = (player for player in players if player.side == BUYER)
-    return trial_table("shrinking_pie", buyers, more=published_names)
+    return trial_table(__name__, buyers, more=published_names)
 
 
 def custom_export_sellers(players: Iterable[Player]) -> export.Rows:
     sellers = (player for player in players if player.side == SELLER)
-    return trial_table("shrinking_pie_sellers", sellers, more=published_names)
+    return trial_table(f"{__name__}_sellers", sellers, more=published_names)
 
 
 def custom_export_practice(players: Iterable[Player]) -> export.Rows:
-    return trial_table("shrinking_pie_practice", players, practice=True, more=published_names)
+    return trial_table(f"{__name__}_practice", players, practice=True, more=published_names)
 
 
 def example(rules: ShrinkingPie, value: str, price: str) -> dict[str, Any]:

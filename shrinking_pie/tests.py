@@ -1,7 +1,8 @@
 from otree.api import expect
 
 from kstep.lab.bots import ModelBot
-from shrinking_pie import Instructions, Quiz
+
+from . import Instructions, Quiz
 
 
 class PlayerBot(ModelBot):

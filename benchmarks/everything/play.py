@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from typing import Any
 
-from kstep.lab.tasks import start_otree
+from kstep.lab.console.tasks import start_otree
 
 
 def main(config: str, seats: int, changes: dict[str, Any]) -> dict[str, list[float]]:

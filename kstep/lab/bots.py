@@ -1,18 +1,31 @@
 """Simulated people for each app's `tests.py`. They follow the session's `bot_model`."""
 
 import random
+import sys
 from collections.abc import Callable, Iterable
+from importlib.machinery import PathFinder
+from importlib.util import module_from_spec
 from typing import TYPE_CHECKING, Any
 
 from otree.api import Bot
 
-import kstep.lab.internals.bots  # noqa: F401  (keeps the rows that bots read fresh)
+from kstep import shipped
 from kstep.games.draws import digest
 from kstep.lab import export
 from kstep.tables import Status
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+def import_analysis() -> None:
+    """oTree looks in the study folder first, where `analysis.py` may be the researcher's own."""
+    spec = PathFinder.find_spec("analysis", [str(shipped.PACKAGE.parent)])
+    if spec and spec.loader and "analysis" not in sys.modules:
+        spec.loader.exec_module(sys.modules.setdefault("analysis", module_from_spec(spec)))
+
+
+import_analysis()
 
 
 class ModelBot(Bot):
@@ -32,12 +45,16 @@ class ModelBot(Bot):
         """False for a bot that was left over in the lobby, or has nobody to play this round."""
         return not self.participant.status and self.player.is_open()
 
-    def choice(self, column: str, stimulus: Callable[[int], dict[str, Any]] = lambda _: {}) -> Any:
-        """This round's choice. `stimulus` gives a round's columns that are not settings."""
+    def model(self) -> Any:
+        """The session's `bot_model`. The export names it only for a bot that has asked for it."""
         import analysis
 
-        player = self.player
-        model = analysis.model_from_text(player.rules.bot_model)
+        self.player.note_model()
+        return analysis.model_from_text(self.player.rules.bot_model)
+
+    def choice(self, column: str, stimulus: Callable[[int], dict[str, Any]] = lambda _: {}) -> Any:
+        """This round's choice. `stimulus` gives a round's columns that are not settings."""
+        player, model = self.player, self.model()
         if hasattr(model, "next_choice"):  # a model of learning
             return model.next_choice(self.table(self.history(stimulus)), self.person_seed())
         if not (plan := self.memory()):  # all rounds at once, so that a person keeps their type

@@ -4,10 +4,10 @@ from typing import Any
 
 from starlette.responses import Response
 
-from kstep.lab import clock, response_times
 from kstep.lab.decisions import GRACE
 from kstep.lab.internals.pages import is_bot
 from kstep.lab.pages import GamePage, WaitingPage
+from kstep.lab.play import clock, response_times
 from kstep.tables import Status
 
 EARLY = 0.5  # s by which the browser's countdown may end before the server's

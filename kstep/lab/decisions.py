@@ -4,9 +4,10 @@ from typing import Any
 
 from otree.api import models
 
-from kstep.lab import absence, alarms, clock, endings, export, presence
+from kstep.lab import endings, export
 from kstep.lab.internals import database
 from kstep.lab.internals.database import shared_field
+from kstep.lab.play import absence, alarms, clock, presence
 from kstep.lab.players import GamePlayer
 from kstep.lab.sessions import study_of
 from kstep.lab.study import Ending

@@ -3,9 +3,9 @@
 import time
 from typing import Any
 
-from kstep.lab import absence, clock, presence
-from kstep.lab.earnings import count_rounds, pay_of, settle
 from kstep.lab.internals import database, pages
+from kstep.lab.play import absence, clock, presence
+from kstep.lab.play.earnings import count_rounds, pay_of, settle
 from kstep.lab.sessions import first_players, study_of
 from kstep.lab.study import Ending
 from kstep.tables import Status

@@ -8,9 +8,10 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from kstep.lab import absence, endings, formats
+from kstep.lab import endings, formats
 from kstep.lab.internals import database, pages, seats, server, text
-from kstep.lab.panels import VALID_ID
+from kstep.lab.play import absence
+from kstep.lab.recruiting.panels import VALID_ID
 from kstep.lab.sessions import study_of
 from kstep.lab.study import Ending, Study
 

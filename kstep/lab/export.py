@@ -8,15 +8,15 @@ from typing import Any
 
 from otree.api import BaseGroup, BasePlayer, BaseSubsession
 
-from kstep import catalogue
 from kstep.games.draws import digest
 from kstep.games.pay import to_money
 from kstep.lab import endings
 from kstep.lab.internals import database, pages, text
+from kstep.lab.internals.sessions import APPS, app_module, rules_by_app
 from kstep.lab.sessions import first_players, games_of, rules_of, study_of
 from kstep.lab.study import Ending
 from kstep.tables import PARTICIPANTS, PAYMENT, SCHEMA_VERSION, SETTINGS, Table
-from kstep.tables.schema import GROUP_DECISION, PERSON
+from kstep.tables.schema import PERSON
 
 Rows = Iterator[list[Any]]
 
@@ -41,9 +41,25 @@ def cell(value: Any) -> Any:
     return Decimal(value) if isinstance(value, Decimal) else value  # oTree's money prints a symbol
 
 
+def table_of(name: str, players: Iterable[Any]) -> Table:
+    """The table of this name that the players' game declares. An app may be a renamed copy."""
+    if not (app := next((player.app for player in players), "")):
+        return declared_tables().get(name) or Table(name, "", PERSON)
+    main, *others = app_module(app).C.RULES.tables(app)
+    return next((table for table in others if name.endswith(table.name.removeprefix(app))), main)
+
+
+def declared_tables() -> dict[str, Table]:
+    """Those of the people, and of each game in this study under its app's name."""
+    games = rules_by_app({"app_sequence": APPS}).items()
+    of_games = (table for app, rules in games for table in rules.tables(app))
+    return {table.name: table for table in (PARTICIPANTS, PAYMENT, SETTINGS, *of_games)}
+
+
 def decision_table(app: str, players: Iterable[Any]) -> Rows:
     """A row for each decision that is over. Columns that name a setting get its value."""
-    table = catalogue.tables().get(app) or Table(app, "one decision", GROUP_DECISION)
+    players = list(players)
+    table = table_of(app, players)
     return tabulate(
         table,
         (
@@ -86,11 +102,19 @@ def person_columns(participant: Any) -> dict[str, Any]:
     }
 
 
+def bot_model_of(player: Any) -> str | None:
+    """Only a bot that consulted its model has followed it."""
+    if not pages.is_bot(player.participant):
+        return None
+    followed = pages.stored(player.participant, "followed_model", [player.app])
+    return player.rules.bot_model if player.app in followed else None
+
+
 def decision_columns(player: Any, decision: Any) -> dict[str, Any]:
     """The columns that every game's table starts with, but for `rt`."""
     participant = player.participant
     return person_columns(participant) | {
-        "bot_model": player.rules.bot_model if pages.is_bot(participant) else None,
+        "bot_model": bot_model_of(player),
         "treatment": player.study.treatment,
         "round": decision.round_number,
         **{name: object.__getattribute__(decision, name) for name in ("status", "points", "paid")},

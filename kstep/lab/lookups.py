@@ -17,7 +17,6 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from kstep import catalogue
 from kstep.games.lookups import Log, Visit
 from kstep.lab import export
 from kstep.lab.decision_pages import DecisionPage
@@ -74,12 +73,13 @@ server.add_route(Route("/lookups/{token}", beacon, methods=["POST"]))
 
 
 def table(app: str, players: Iterable[Any]) -> export.Rows:
+    players = list(players)
     records = (
         export.person_columns(player.participant) | {"round": player.round_number} | look
         for player in players
         for look in log_of(player).records()
     )
-    return export.tabulate(catalogue.tables()[f"{app}_lookups"], records)
+    return export.tabulate(export.table_of(f"{app}_lookups", players), records)
 
 
 def simulated(player: Any, boxes: Sequence[str], rt: str, rng: random.Random) -> str:

@@ -6,12 +6,14 @@ from starlette.responses import Response
 
 from kstep.games.draws import fingerprint
 from kstep.games.settings import LobbySettings
-from kstep.lab import endings, entrance, formats, live, lobby, presence, watch
+from kstep.lab import endings, entrance, formats
+from kstep.lab.console import live
 from kstep.lab.internals import templates
 from kstep.lab.internals.fields import DECIMAL_MARK
 from kstep.lab.internals.pages import LabPage, is_bot, is_closed, stored
 from kstep.lab.internals.sessions import app_module
-from kstep.lab.numbers import read_number
+from kstep.lab.play import lobby, presence, watch
+from kstep.lab.play.numbers import read_number
 from kstep.lab.sessions import study_of
 from kstep.lab.study import Ending
 

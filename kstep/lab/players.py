@@ -7,11 +7,12 @@ from typing import Any, Self
 from otree.api import models
 
 from kstep.games.draws import shuffled
-from kstep.lab import absence, export
+from kstep.lab import export
 from kstep.lab.charts import Chart
-from kstep.lab.internals import database
+from kstep.lab.internals import database, pages
 from kstep.lab.internals.database import shared_field
 from kstep.lab.internals.pages import LabPlayer
+from kstep.lab.play import absence
 from kstep.lab.sessions import rules_of, study_of
 from kstep.lab.study import Study
 from kstep.tables import Status
@@ -86,6 +87,12 @@ class GamePlayer(LabPlayer):
     def score_paid(self, paid: Sequence[Any], final: bool) -> bool:
         """Whether these decisions have their points. If `final`, they must get them now."""
         return True
+
+    def note_model(self) -> None:
+        """A bot has chosen by the session's `bot_model`, which its rows will then name."""
+        followed = pages.stored(self.participant, "followed_model", [])
+        if self.app not in followed:
+            self.participant.vars["followed_model"] = [*followed, self.app]
 
     @classmethod
     def chart(cls, session: Any) -> Chart | None:

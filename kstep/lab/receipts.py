@@ -6,8 +6,9 @@ from typing import Any
 
 from kstep.games import pay
 from kstep.games.draws import fingerprint
-from kstep.lab import earnings, entrance, formats
+from kstep.lab import entrance, formats
 from kstep.lab.internals.text import label_of
+from kstep.lab.play import earnings
 from kstep.lab.sessions import first_players, study_of
 from kstep.lab.study import Ending
 
@@ -43,7 +44,7 @@ def game(player: Any) -> dict[str, Any]:
     total = pay.total_points(rules, points)
     return {
         "app": player.app,
-        "title": player.app.replace("_", " ").capitalize(),
+        "title": rules.title,
         "template": f"{player.app}/outcome.html",
         "rules": rules,
         "paid": paid,

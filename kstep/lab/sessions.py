@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from kstep.lab import paying_folder
 from kstep.lab.environment import is_scratch
 from kstep.lab.internals import database
 from kstep.lab.internals.sessions import app_module, rules_by_app
+from kstep.lab.recruiting import paying_folder
 from kstep.lab.study import Study
 
 known_settings: dict[tuple[str, str, float], Any] = {}
@@ -26,6 +26,7 @@ def prepare(subsession: Any) -> None:
             assignment="",  # the recruiter's name for this submission
             submit_to="",  # where MTurk wants it handed in
             consented=None,
+            followed_model=[],  # the games in which a bot played by its `bot_model`
             quiz_failures={},  # by game
             away=False,  # timed out, and has not said since that they are back
             changed_at=0.0,  # when they last went away, came back or ended, on the server's clock

@@ -10,7 +10,7 @@ from babel.numbers import get_currency_precision, is_currency
 
 from kstep import Refusal
 from kstep.games.settings import Settings, convert, setting
-from kstep.lab.panels import PANELS, Panel
+from kstep.lab.recruiting.panels import PANELS, Panel
 
 PLACEHOLDER = re.compile(r"change.?me|placeholder|todo|xxxx|your.?code|<.*>", re.IGNORECASE)
 CODE = "The code shown, or an address to return to, after this ending."

@@ -10,11 +10,12 @@ from typing import Any, Self
 
 from otree.api import models
 
-from kstep.lab import clock
-from kstep.lab.groups import LOADING_SECONDS, GroupPlayer, call
+from kstep.lab.groups import LOADING_SECONDS, GroupPlayer
 from kstep.lab.internals import database
 from kstep.lab.internals.database import shared_field
 from kstep.lab.pages import WaitingPage
+from kstep.lab.play import clock
+from kstep.lab.play.rounds import call
 from kstep.tables import Status
 
 TIMING = ("rt", "rt_server", "rt_check")

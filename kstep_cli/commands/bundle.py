@@ -10,7 +10,7 @@ from pathlib import Path
 import kstep
 from kstep import Refusal, shipped
 from kstep.files import sheets_of
-from kstep.lab import paying_folder
+from kstep.lab.recruiting import paying_folder
 from kstep_cli import Commands, study
 
 CODE = {".py", ".html", ".css", ".js"}

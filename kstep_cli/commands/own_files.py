@@ -55,7 +55,7 @@ def override(args: Namespace) -> None:
 
 def upgrade(args: Namespace) -> None:
     study.require_otree()
-    from kstep.lab.sole_use import folder_lock
+    from kstep.lab.records.sole_use import folder_lock
 
     folder = study.current()
     plan = upgrading.plan(folder)
@@ -68,14 +68,14 @@ def upgrade(args: Namespace) -> None:
                 print(f"Saved the files as they were in {archive.relative_to(folder)}")
     refresh, remove, keep = verbs
     if plan.refreshed:
-        print(f"{refresh} {len(plan.refreshed)} files that you had not edited.")
+        print(f"{refresh} {len(plan.refreshed)} file(s) that you had not edited.")
     if plan.removed:
-        print(f"{remove} {len(plan.removed)} unedited copies of files that kstep now provides.")
+        print(f"{remove} {len(plan.removed)} unedited file(s) that kstep now provides.")
     merging = [n for n in plan.edited if (folder / f"{n}{upgrading.NEW}").exists()]
     for name in sorted(plan.outdated + merging):
-        print(f"{keep} your edited {name}. kstep's has changed: merge {name}{upgrading.NEW} into it.")
+        print(f"{keep} your edited {name}. Merge kstep's {name}{upgrading.NEW} into it.")
     for name in plan.held:
-        print(f"{keep} {name}, because you edited that app's code. Merge the code, then replace it.")
+        print(f"{keep} {name}, since you edited that app's code; see {name}{upgrading.NEW}.")
     for name in sorted(set(plan.edited) - set(merging)):
         print(f"{keep} your edited {name}.")
     if not (plan.is_needed or plan.held or merging):

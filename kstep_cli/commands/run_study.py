@@ -60,7 +60,7 @@ def serve(args: Namespace) -> None:
     if upgrading.plan(folder).is_needed:
         print("This study's files are from an older kstep: run kstep upgrade", file=sys.stderr)
     sys.argv[1:] = ["serve", json.dumps({"host": args.host, "port": args.port})]
-    runpy.run_module("kstep.lab.tasks", run_name="__main__")
+    runpy.run_module("kstep.lab.console.tasks", run_name="__main__")
 
 
 def export(args: Namespace) -> int:
@@ -69,7 +69,7 @@ def export(args: Namespace) -> int:
 
 
 def list_tables(folder: Path) -> int:
-    from kstep.lab.export_files import manifest_of
+    from kstep.lab.records.export_files import manifest_of
 
     counts = ", ".join(f"{name} ({rows})" for name, rows in manifest_of(folder)["rows"].items())
     print(f"Wrote {counts} and a codebook to {folder}", file=sys.stderr)

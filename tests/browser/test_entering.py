@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from kstep.lab.numbers import read_number
+from kstep.lab.play.numbers import read_number
 from kstep_cli import study
 from kstep_cli.scratch_server import ScratchServer
 from tests.people import Person, at, seated

@@ -14,7 +14,7 @@ from kstep.games.entry_game import EntryGame
 from kstep.games.matrix import NAMED
 from kstep.games.matrix_games import MatrixGames, random_games
 from kstep.games.settings import GameSettings
-from kstep.lab import response_times
+from kstep.lab.play import response_times
 
 
 @pytest.mark.parametrize(

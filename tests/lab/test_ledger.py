@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from kstep.lab import paying_folder, spreadsheets
-from kstep.lab.export_files import manifest_of
+from kstep.lab.records import spreadsheets
+from kstep.lab.records.export_files import manifest_of
+from kstep.lab.recruiting import paying_folder
 from kstep_cli import main, payment_files
 from kstep_cli.ledger import Ledger
 from kstep_cli.scratch_server import ScratchServer

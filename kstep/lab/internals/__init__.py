@@ -1,12 +1,10 @@
-"""The only code that reaches inside oTree, which is why its version is pinned.
+"""The only code that reaches inside oTree. Importing it installs the table in `patches`.
 
-Importing this package mends the oTree behaviours that lose data, leak it or stall a session.
 Apps are imported after oTree's settings and before its server, which is the moment to do so.
 """
 
-from kstep.lab import sole_use
-from kstep.lab.internals import database, logins, requests, rows, seats, server, sessions, text
+from kstep.lab.internals import patches
+from kstep.lab.records import sole_use
 
 sole_use.claim_for_otree_command()
-for module in (database, logins, requests, rows, seats, server, sessions, text):
-    module.install()
+patches.install()

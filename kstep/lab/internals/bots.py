@@ -4,7 +4,6 @@ import logging
 from typing import Any
 
 from otree.bots.bot import ParticipantBot
-from otree.bots.runner import run_bots
 from otree.database import db
 
 from kstep.lab.internals import rows
@@ -24,11 +23,12 @@ def after_request(bot: Any, response: Any) -> None:
 
 
 def play(session: Any) -> None:
+    from otree.bots.runner import run_bots  # it needs libraries that a host lacks
+
     logging.getLogger("otree.bots").setLevel(logging.WARNING)
     run_bots(session.id)
     db.commit()
     rows.forget()
 
 
-ParticipantBot.client = property(before_request)
-ParticipantBot.response = otree_response.setter(after_request)
+client, response = property(before_request), otree_response.setter(after_request)

@@ -16,29 +16,30 @@ from sqlalchemy.ext.declarative import declared_attr
 from starlette.concurrency import run_in_threadpool
 
 from kstep import Refusal
-from kstep.lab import backups, storage
 from kstep.lab.environment import database_url, is_scratch
 from kstep.lab.internals.lock import lock
+from kstep.lab.records import backups, storage
 
 T = TypeVar("T")
 SCHEMA = AnyModel.metadata
 Unavailable = (sa.exc.OperationalError, sa.exc.InterfaceError)
+codes = random.Random() if is_scratch() else random.SystemRandom()
 writes = 0  # so that an idle server makes no backups
 
 
-def install() -> None:
-    if is_scratch():
-        # oTree would load the real database into these runs, and write the devserver's over it.
-        scratch = "__temp_devserver.sqlite3" if "devserver_inner" in sys.argv else ":memory:"
-        otree.database.DB_FILE = scratch
-        otree.database.sqlite_disk_conn = sqlite3.connect(scratch, check_same_thread=False)
-    else:
-        # oTree shares one connection, so that any reader's rollback undoes another's writes.
-        otree.database.engine = storage.open_engine(database_url())
-        otree.database.DBSession.configure(bind=otree.database.engine)
+def scratch_file() -> tuple[str, sqlite3.Connection]:
+    name = "__temp_devserver.sqlite3" if "devserver_inner" in sys.argv else ":memory:"
+    return name, sqlite3.connect(name, check_same_thread=False)
+
+
+def own_engine() -> Any:
+    return storage.open_engine(database_url())
+
+
+def connect() -> None:
+    otree.database.DBSession.configure(bind=otree.database.engine)
     sa.event.listen(SCHEMA, "before_create", index_foreign_keys)
     sa.event.listen(otree.database.DBSession, "after_flush", count_write)
-    otree.common.rng = random.SystemRandom()  # a participant's code is their password
     if sys.argv[1:2] == ["resetdb"] and has_sessions():
         print(f"The database was first saved as {backups.back_up('before-reset')}")
 
@@ -170,4 +171,4 @@ def random_code(length: int) -> str:
 def seed_codes(seed: str) -> None:
     """Make a simulation repeatable down to its codes."""
     assert is_scratch(), "real codes must not be predictable"
-    otree.common.rng = random.Random(seed)
+    codes.seed(seed)

@@ -18,9 +18,8 @@ from otree.channels.consumers import WSExportData
 from otree.database import db
 from starlette.concurrency import run_in_threadpool
 
-from kstep.lab.environment import is_scratch
-
 EXPORTS = ("export_wide", "export_app", "custom_export_app")
+playing: set[Any] = set()  # the real-time cohorts that are running
 CHILD = """
 import contextlib, json, sys
 sys.stdout.reconfigure(encoding="utf-8", newline="")
@@ -35,11 +34,11 @@ with contextlib.redirect_stdout(sys.stderr):  # an app may print
 """
 
 
-def in_child_while(playing: Callable[[], bool], name: str) -> Callable[..., None]:
+def in_child(name: str) -> Callable[..., None]:
     in_process = getattr(otree.export, name)
 
     def export(*arguments: Any, **options: Any) -> None:
-        if not playing():
+        if not playing:
             return in_process(*arguments, **options)
         file: IO[str] = arguments[-1]
         command = [sys.executable, "-c", CHILD, json.dumps([name, arguments[:-1], options])]
@@ -68,13 +67,3 @@ async def download_in_thread(consumer: Any, _: Any, request: dict[str, Any]) -> 
     finally:
         for reply in replies:  # after an error, this says so
             await socket.send_text(reply)
-
-
-def spare(playing: Callable[[], bool]) -> None:
-    if is_scratch():  # its database is one connection, in this process's memory
-        return
-    WSExportData.on_receive = download_in_thread
-    for name in EXPORTS:
-        export = in_child_while(playing, name)
-        for module in (otree.export, otree.channels.consumers):
-            setattr(module, name, export)

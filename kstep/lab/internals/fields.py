@@ -14,7 +14,7 @@ from starlette.datastructures import FormData
 from wtforms import SelectField
 
 from kstep.lab.internals.text import LANGUAGE
-from kstep.lab.numbers import read_number
+from kstep.lab.play.numbers import read_number
 
 DECIMAL_MARK = get_decimal_symbol(Locale.parse(LANGUAGE, sep="-"))
 NUMBERS = (fields.IntegerField, fields.FloatField, fields.CurrencyField, fields.DecimalFormField)

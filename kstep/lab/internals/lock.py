@@ -3,12 +3,10 @@
 import asyncio
 from typing import Literal
 
-import otree.channels.consumers as consumers
-import otree.middleware
 from otree.database import db
 
-from kstep.lab import clock
 from kstep.lab.environment import is_scratch
+from kstep.lab.play import clock
 
 
 class Lock(asyncio.Lock):
@@ -39,10 +37,3 @@ def give_way() -> None:
     db.commit()
     if clock.loop and lock.locked() and not is_scratch():
         asyncio.run_coroutine_threadsafe(queue_again(), clock.loop).result()
-
-
-def install() -> None:
-    otree.middleware.lock2 = consumers.lock2 = consumers._OTreeAsyncJsonWebsocketConsumer.lock = (
-        lock
-    )
-    consumers.BaseCreateSession.lock = lock

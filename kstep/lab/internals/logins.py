@@ -7,7 +7,6 @@ from typing import Any
 
 from otree import settings
 from otree.common import AUTH_COOKIE_NAME
-from otree.views.admin import Logout
 from otree.views.cbv import REST_KEY_HEADER, REST_KEY_NAME
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
@@ -62,7 +61,3 @@ def log_out(_: Any, request: Request) -> Response:
     """oTree's own fails for someone who is not logged in."""
     request.session.pop(AUTH_COOKIE_NAME, None)
     return RedirectResponse("/login", 302)
-
-
-def install() -> None:
-    Logout.get = log_out

@@ -9,9 +9,9 @@ from otree.lookup import get_min_idx_for_app
 from otree.templating import render
 from starlette.responses import Response
 
-from kstep.lab import clock
 from kstep.lab.internals.forms import FormPage
 from kstep.lab.internals.text import LANGUAGE
+from kstep.lab.play import clock
 
 
 class LabPlayer(BasePlayer):

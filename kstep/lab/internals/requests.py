@@ -10,12 +10,11 @@ from otree.database import db
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from kstep.lab import clock
 from kstep.lab.environment import is_scratch
 from kstep.lab.internals import lock, text
 from kstep.lab.internals.database import Unavailable
+from kstep.lab.play import clock
 
 log = logging.getLogger("kstep")
 MAX_BODY = 1_000_000
@@ -23,7 +22,6 @@ BODY_SECONDS = 30
 RETRY_SECONDS = 25  # for the database to come back; proxies commonly give up at 30
 # Slow pages for the admin. They read on a connection of their own and never write.
 READ_ONLY = ("/session_data/", "/api/export_wide", "/api/export_app", "/live/")
-close_idle = H11Protocol.timeout_keep_alive_handler
 
 
 class Transactions:
@@ -119,20 +117,3 @@ async def rest_in_thread(view: Any) -> None:
     else:
         response = await run_in_threadpool(view.inner_dispatch, view.request)
     await response(view.scope, view.receive, view.send)
-
-
-def close_if_still_idle(connection: Any) -> None:
-    """After a stall, timers ring before the requests that came meanwhile have been read."""
-    connection.timeout_keep_alive_task = connection.loop.call_later(0.1, close_idle, connection)
-
-
-def install() -> None:
-    from otree.views.cbv import BaseRESTView
-
-    otree.middleware.CommitTransactionMiddleware = Transactions
-    otree.middleware.PerfMiddleware = lambda app: (
-        app
-    )  # a task and a queue a request, for a log line
-    BaseRESTView.dispatch = rest_in_thread
-    lock.install()
-    H11Protocol.timeout_keep_alive_handler = close_if_still_idle

@@ -7,7 +7,8 @@ it skips.
 from typing import Any
 
 import sqlalchemy as sa
-from otree.database import AnyModel, DBWrapper, NoResultFound, db
+from otree.database import AnyModel, NoResultFound, db
+from otree.models import Participant
 from sqlalchemy.ext import baked
 from starlette.exceptions import HTTPException
 
@@ -15,6 +16,10 @@ from starlette.exceptions import HTTPException
 KEYS = ({"id"}, {"code"}, {"participant", "round_number"})
 bakery = baked.bakery(size=500)
 otree_get = AnyModel.objects_get.__func__
+
+
+class NoSuchSeat(HTTPException):
+    """The link has a participant's code that no seat has."""
 
 
 def objects_get(model: Any, *conditions: Any, **values: Any) -> Any:
@@ -36,15 +41,11 @@ def get_or_404(_: Any, model: Any, msg: str = "Not found", **values: Any) -> Any
     try:
         return objects_get(model, **values)
     except NoResultFound:
-        raise HTTPException(404, f"{msg}: {model.__name__}") from None
+        error = NoSuchSeat if model is Participant else HTTPException
+        raise error(404, f"{msg}: {model.__name__}") from None
 
 
 def forget() -> None:
     """For a transaction that outlasts other transactions' changes, as the bots' does."""
     db.expire_all()
     db._db.info.clear()
-
-
-def install() -> None:
-    AnyModel.objects_get = classmethod(objects_get)
-    DBWrapper.get_or_404 = get_or_404

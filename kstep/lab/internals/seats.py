@@ -17,13 +17,8 @@ from kstep.lab.internals import text
 # `kstep.lab.entrance` gives these their rules. Without it, sessions behave as in oTree.
 has_left: Callable[[Any], bool] = lambda participant: False  # noqa: E731
 needs_id: Callable[[Any], bool] = lambda session: False  # noqa: E731
-otree_get_or_404 = db.get_or_404
 otree_start_links = SessionStartLinks.inner_dispatch
 otree_mturk_start = views.MTurkStart.get
-
-
-class NoSuchSeat(HTTPException):
-    """The link has a participant's code that no seat has."""
 
 
 class WrongLink(Exception):
@@ -61,12 +56,6 @@ def seat_by_cookie(session: Any, cookies: dict[str, str]) -> Any:
     return seat
 
 
-def mturk_start(view: Any, request: Request) -> Response:
-    if needs_id(session := db.get_or_404(Session, code=request.path_params["code"])):
-        raise WrongLink(session.code)
-    return otree_mturk_start(view, request)
-
-
 def leading_to_study(get: Callable[[Any, Request], Response]) -> Callable[..., Response]:
     def follow(view: Any, request: Request) -> Response:
         try:
@@ -77,6 +66,17 @@ def leading_to_study(get: Callable[[Any, Request], Response]) -> Callable[..., R
     return follow
 
 
+join = leading_to_study(views.SessionWideLink.get)
+visit_room = leading_to_study(views.AssignVisitorToRoom.get)
+
+
+@leading_to_study
+def mturk_start(view: Any, request: Request) -> Response:
+    if needs_id(session := db.get_or_404(Session, code=request.path_params["code"])):
+        raise WrongLink(session.code)
+    return otree_mturk_start(view, request)
+
+
 def start_links(view: Any, request: Request) -> Response:
     """The admin's first page for a session. Where IDs are needed, all its links would be wrong."""
     if needs_id(session := db.get_or_404(Session, code=request.path_params["code"])):
@@ -84,27 +84,9 @@ def start_links(view: Any, request: Request) -> Response:
     return otree_start_links(view, request)
 
 
-def get_or_404(model: Any, *message: str, **values: Any) -> Any:
-    try:
-        return otree_get_or_404(model, *message, **values)
-    except HTTPException as error:
-        if model is Participant:
-            raise NoSuchSeat(error.status_code, error.detail) from None
-        raise
+def none_left() -> Response:
+    return text.page("kstep/Full.html", 404, exit=None, fee="")
 
 
-def explain(_: Request, error: NoSuchSeat) -> Response:
+def explain(_: Request, error: HTTPException) -> Response:
     return text.page("kstep/Entrance.html", error.status_code, reason="seat gone")
-
-
-def install() -> None:
-    views.get_participant_by_label = seat_by_label
-    views.get_participant_by_cookies = seat_by_cookie
-    views.no_participants_left_http_response = lambda: text.page(
-        "kstep/Full.html", 404, exit=None, fee=""
-    )
-    views.MTurkStart.get = mturk_start
-    for view in (views.SessionWideLink, views.AssignVisitorToRoom, views.MTurkStart):
-        view.get = leading_to_study(view.get)
-    SessionStartLinks.inner_dispatch = start_links
-    db.get_or_404 = get_or_404

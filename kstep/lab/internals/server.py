@@ -10,7 +10,6 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-import otree.cli.prodserver1of2 as prodserver
 import otree.common
 import otree.tasks
 import uvicorn
@@ -25,12 +24,14 @@ from starlette.routing import BaseRoute
 from websockets.exceptions import ConnectionClosed
 
 from kstep import Refusal
-from kstep.lab import backups, clock, sole_use
-from kstep.lab.environment import ENV_FILE, is_scratch
-from kstep.lab.internals import database, logins, seats, startup
+from kstep.lab.environment import ENV_FILE
+from kstep.lab.internals import database, logins, rows, seats, startup, static
+from kstep.lab.internals.sockets import Upgrading
+from kstep.lab.play import clock
+from kstep.lab.records import backups, sole_use
 
 log = logging.getLogger("kstep")
-background: list[Callable[[], Awaitable[None]]] = []  # started with the server
+background: list[Callable[[], Awaitable[None]]] = [static.read_files]  # started with the server
 sign, unsign = otree.common.signer_sign, otree.common.signer_unsign
 
 
@@ -73,13 +74,17 @@ def run(sockets: list[socket.socket] | None = None, **address: Any) -> None:
 
     app.router.on_startup.append(start)
     app.router.on_shutdown.append(lambda: [task.cancel() for task in tasks])
-    app.add_exception_handler(seats.NoSuchSeat, seats.explain)
+    app.add_exception_handler(rows.NoSuchSeat, seats.explain)
     guarded = logins.Slowed(app)
     # No access log: its addresses hold participants' codes and recruiters' IDs.
     config = uvicorn.Config(
-        guarded, ws="websockets", log_level="warning", log_config=None, **address
+        guarded, http=Upgrading, ws="websockets", log_level="warning", log_config=None, **address
     )
     uvicorn.Server(config).run(sockets)
+
+
+def run_dev(host: str, port: str, **_: Any) -> None:
+    run(host=host, port=int(port))
 
 
 def print_links(host: str, port: int) -> None:
@@ -164,10 +169,6 @@ def is_news(record: logging.LogRecord) -> bool:
     return not (isinstance(error, ConnectionClosed) or record.msg == "closing handshake failed")
 
 
-def install() -> None:
+def quieten_log() -> None:
     for name in ("websockets.server", "uvicorn.error"):
         logging.getLogger(name).addFilter(is_news)
-    prodserver.Command.handle = run_prodserver
-    if is_scratch():
-        prodserver.run_uvicorn = lambda host, port, **_: run(host=host, port=int(port))
-    channel_layer.sync_send = send_from_any_thread

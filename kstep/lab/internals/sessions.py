@@ -17,8 +17,8 @@ from otree.views.admin import SessionEditProperties
 from starlette.responses import PlainTextResponse
 
 from kstep import Refusal
-from kstep.lab import configs
 from kstep.lab.internals import creation
+from kstep.lab.play import configs
 from kstep.lab.study import Study
 
 CONFIGS: Mapping[str, dict[str, Any]] = SESSION_CONFIGS_DICT
@@ -89,11 +89,3 @@ def edit_properties(view: Any, form: Any) -> Any:
     except Refusal as refusal:
         return PlainTextResponse(f"Nothing was changed: {refusal}", 400)
     return otree_edit(view, form)
-
-
-def install() -> None:
-    SessionEditProperties.form_valid = edit_properties
-    type.__setattr__(BaseConstants, "get_normalized", classmethod(constant))  # it is read-only
-    otree.session.create_session = create_session
-    otree.lookup._get_session_lookups = page_lookups
-    SessionConfig.app_sequence_display = describe_apps

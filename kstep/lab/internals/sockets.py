@@ -5,11 +5,8 @@ import gc
 import sys
 from typing import Any
 
-import uvicorn.config
 from uvicorn.protocols.http.h11_impl import H11Protocol
 from uvicorn.protocols.websockets.websockets_impl import WebSocketProtocol
-
-from kstep.lab.internals import server
 
 # The loop gives up the interpreter at every read and write of a socket. While a thread renders a
 # page or an export, it would wait 5 ms, Python's default, to get it back each time.
@@ -31,6 +28,10 @@ class Upgrading(H11Protocol):
         self.ws_protocol_class = next(ours, Uncompressed) if event.method == b"GET" else None
         super().handle_upgrade(event)
 
+    def timeout_keep_alive_handler(self) -> None:
+        """After a stall, timers ring before the requests that came meanwhile have been read."""
+        self.timeout_keep_alive_task = self.loop.call_later(0.1, super().timeout_keep_alive_handler)
+
 
 async def tune() -> None:
     sys.setswitchinterval(SWITCH_SECONDS)
@@ -41,5 +42,3 @@ async def tune() -> None:
 def serve_directly(prefix: str, protocol: type[asyncio.Protocol]) -> None:
     """Hand sockets whose path starts with `prefix` to `protocol`, past ASGI and oTree."""
     protocols[prefix.encode()] = protocol
-    uvicorn.config.HTTP_PROTOCOLS["auto"] = Upgrading
-    server.background.append(tune)

@@ -7,9 +7,9 @@ from otree.database import db, session_scope
 from otree.models import Participant
 
 from kstep import Refusal
-from kstep.lab import clock
 from kstep.lab.internals import creation, database, pages
 from kstep.lab.internals.sessions import APPS, rounds_of
+from kstep.lab.play import clock
 
 
 def prepare() -> None:

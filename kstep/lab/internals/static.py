@@ -6,17 +6,17 @@ so a module's relative imports and a stylesheet's images stay within it.
 
 import asyncio
 import hashlib
+import os
 import re
 from functools import cache
 from pathlib import Path
 
-import otree.templating.loader
 from otree.common2 import static_files_app as files
 from starlette.responses import HTMLResponse, Response
 from starlette.types import Scope
 
+from kstep import shipped
 from kstep.lab.environment import is_scratch
-from kstep.lab.internals import server
 
 # Only where a file is loaded. In a field's value or in text, the address is somebody's data.
 LOADED = re.compile(
@@ -24,7 +24,15 @@ LOADED = re.compile(
 )
 VERSIONED = re.compile(r"/@([0-9a-f]{12})(/.*)")
 FOR_GOOD = "private, max-age=31536000, immutable"  # private: the admin's carry a cookie
-otree_response = files.get_response
+FOLDERS = [*files.all_directories, str(shipped.ROOT / "_static")]
+otree_response, otree_find = files.get_response, files.lookup_path
+
+
+async def find(path: str) -> tuple[str, os.stat_result | None]:
+    if (name := Path("_static", path).as_posix()) not in shipped.shared():
+        return await otree_find(path)
+    file = shipped.in_use(Path(), name)
+    return str(file), file.stat()
 
 
 @cache
@@ -62,9 +70,3 @@ async def respond(path: str, scope: Scope) -> Response:
 
 async def read_files() -> None:
     await asyncio.to_thread(version)
-
-
-def install() -> None:
-    otree.templating.loader.HTMLResponse = VersionedPage
-    files.get_response = respond
-    server.background.append(read_files)

@@ -1,11 +1,23 @@
 """What kstep adds to oTree's templates."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from otree.templating import filters
 from otree.templating.context import Context
-from otree.templating.loader import ibis_loader
+from otree.templating.loader import FileLoader, ibis_loader
+
+from kstep import shipped
+
+otree_find = FileLoader.search_template
+
+
+def find(loader: Any, template: str) -> Path:
+    name = f"_templates/{template}"
+    return (
+        shipped.in_use(Path(), name) if name in shipped.shared() else otree_find(loader, template)
+    )
 
 
 def add_filter(function: Callable[..., str]) -> None:

@@ -11,11 +11,11 @@ import otree.export
 import otree.views.abstract
 from otree import settings
 from otree.models import Participant
-from otree.templating import filters, render
+from otree.templating import render
 from sqlalchemy import func
 from starlette.responses import HTMLResponse
 
-from kstep.lab.spreadsheets import as_text
+from kstep.lab.records.spreadsheets import as_text
 
 LANGUAGE: str = settings.LANGUAGE_CODE
 otree_set_label = Participant.set_label
@@ -25,6 +25,10 @@ otree_json = otree.common2.json_dumps
 def inert(label: str) -> str:
     """oTree's admin pages print labels as HTML, so they are stored with no markup in them."""
     return re.sub(r"""[%<>&"'\x00-\x1f]""", lambda found: quote(found[0]), label)
+
+
+def set_label(participant: Any, label: str | None) -> None:
+    otree_set_label(participant, inert(label or ""))
 
 
 def label_of(participant: Any) -> str:
@@ -50,9 +54,3 @@ def page(template: str, status: int = 200, **variables: Any) -> HTMLResponse:
     response.status_code = status
     response.headers["Cache-Control"] = "no-store"
     return response
-
-
-def install() -> None:
-    Participant.set_label = lambda self, label: otree_set_label(self, inert(label or ""))
-    otree.views.abstract.json_dumps = filters.json_dumps = script_safe_json
-    otree.export._export_csv = write_csv

@@ -70,3 +70,4 @@ class GameSocket(Wire):
 
 
 sockets.serve_directly(PREFIX, GameSocket)
+server.background.append(sockets.tune)

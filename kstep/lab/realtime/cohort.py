@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Protocol
 
 from kstep.games.realtime import ROLES, Facts, Period, milliseconds
-from kstep.lab import clock
+from kstep.lab.play import clock
 from kstep.lab.realtime.course import OWN_DOING, Course, Meeting, Person, Row
 from kstep.lab.realtime.line import Line, now_ms
 from kstep.lab.realtime.match import Match

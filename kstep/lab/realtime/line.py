@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from kstep.games.realtime import FREEZE_MS, Facts, Refused, whole
-from kstep.lab import clock
+from kstep.lab.play import clock
 from kstep.lab.realtime.wire import Wire
 
 PING_MS = 500

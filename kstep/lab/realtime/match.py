@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from kstep.games.realtime import Facts, News, Trial
-from kstep.lab import clock
+from kstep.lab.play import clock
 from kstep.lab.realtime.line import Line, now_ms
 
 

@@ -6,12 +6,12 @@ from typing import Any, Self
 
 from otree.api import models
 
-from kstep import catalogue
-from kstep.lab import absence, export
+from kstep.lab import export
 from kstep.lab.internals import database
 from kstep.lab.internals.database import shared_field
 from kstep.lab.internals.sessions import app_module
 from kstep.lab.internals.trials import TrialRow
+from kstep.lab.play import absence
 from kstep.lab.players import GamePlayer
 from kstep.lab.realtime import running
 from kstep.lab.realtime.course import Course, Meeting, Person, role_of
@@ -122,7 +122,9 @@ class RealTimePlayer(GamePlayer):
             self.play_as_bots(meetings)
             rows.close([row for meeting in meetings for row in course.close(meeting)])
         for person in course.people:
-            database.get(type(self), person.key).finish()
+            player = database.get(type(self), person.key)
+            player.note_model()
+            player.finish()
 
     @classmethod
     def records(cls, session: Any, side: int) -> list[dict[str, Any]]:
@@ -141,8 +143,8 @@ def trial_table(
     more: Callable[[Any, dict[str, Any]], dict[str, Any]] = lambda player, record: {},
 ) -> export.Rows:
     """A row for each of these players' trials that is over. `more` adds columns to it."""
-    table = catalogue.tables()[name]
     people = {player.id: player for player in players if player.cohort}
+    table = export.table_of(name, people.values())
     if not people:
         return export.tabulate(table, [])
     model = type(next(iter(people.values())))
@@ -156,7 +158,7 @@ def trial_table(
     def record(row: Any) -> dict[str, Any]:
         player = people[row.player_id]
         columns = constant[player.id] | export.decision_columns(player, row)
-        if name != player.app:
+        if table.name != player.app:
             columns["bot_model"] = None  # it describes the choices in the game's main table
         columns |= json.loads(row.details) | {"partner": codes.get(row.partner)}
         columns |= {"trace": row.trace} if row.trace else {}

@@ -4,8 +4,8 @@ import asyncio
 import logging
 from typing import Any
 
-from kstep.lab import clock
 from kstep.lab.internals import downloads
+from kstep.lab.play import clock
 from kstep.lab.realtime import channel
 from kstep.lab.realtime.cohort import Cohort
 from kstep.lab.realtime.store import DatabaseStore, patiently
@@ -15,7 +15,6 @@ RESTART_SECONDS = 3
 # The session's code, because SQLite gives a deleted session's row numbers to the next.
 Key = tuple[Any, str, int, int]  # the Player class, that code, the subsession and the cohort
 cohorts: dict[Key, Cohort | None] = {}
-downloads.spare(playing=lambda: bool(cohorts))
 
 
 def key_of(player: Any) -> Key:
@@ -30,6 +29,7 @@ def ensure(player: Any) -> None:
         if key in cohorts:
             return
         cohorts[key] = None
+        downloads.playing.add(key)
         while True:
             try:
                 await run(key)
@@ -38,6 +38,7 @@ def ensure(player: Any) -> None:
                 log.exception("A cohort failed, and will go on from its next round")
                 await asyncio.sleep(RESTART_SECONDS)
         del cohorts[key]
+        downloads.playing.remove(key)
 
     clock.spawn(keep)
 

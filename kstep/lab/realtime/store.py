@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
-from kstep.lab import absence, clock, endings
+from kstep.lab import endings
 from kstep.lab.internals import database
+from kstep.lab.play import absence, clock
 from kstep.lab.realtime.course import Person, Row
 from kstep.lab.study import Ending
 

@@ -1,4 +1,4 @@
-"""What the `kstep` command does inside a study: `python -m kstep.lab.tasks NAME ARGUMENTS`.
+"""What the `kstep` command does inside a study: `python -m kstep.lab.console.tasks NAME ARGUMENTS`.
 
 oTree reads its settings and opens its database when it is imported, so each task first says
 which database that is, and imports the rest afterwards.
@@ -16,7 +16,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from kstep import Refusal
-from kstep.lab import backups, environment, sole_use, storage
+from kstep.lab import environment
+from kstep.lab.records import backups, sole_use, storage
 
 
 def start_otree(**variables: str) -> None:
@@ -41,7 +42,7 @@ def export(out: str, anonymous: bool, demos: bool, backup: str | None) -> None:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         storage.snapshot(source, copy := Path(scratch, "snapshot.sqlite3"))
         start_otree(DATABASE_URL=f"sqlite:///{copy}")
-        from kstep.lab import export_all
+        from kstep.lab.records import export_all
 
         export_all.write(Path(out), anonymous=anonymous, demos=demos, backup=bool(backup))
 
@@ -50,7 +51,8 @@ def simulate(
     config: str, participants: int | None, seed: int, changes: dict[str, Any], out: str
 ) -> None:
     start_otree(OTREE_IN_MEMORY="1", OTREE_PRODUCTION="1")
-    from kstep.lab import export_all, simulation
+    from kstep.lab.console import simulation
+    from kstep.lab.records import export_all
 
     simulation.play(config, participants, seed, changes)
     export_all.write(Path(out))
@@ -62,7 +64,7 @@ def check(configs: list[str], participants: int | None, changes: dict[str, Any])
     server = {name.lower(): real.get(name, "") for name in ("AUTH_LEVEL", "ADMIN_PASSWORD")}
     server["debug"] = real.get("DEBUG", True)
     start_otree(OTREE_IN_MEMORY="1", OTREE_PRODUCTION="1")
-    from kstep.lab import launch_check
+    from kstep.lab.console import launch_check
 
     launch_check.run(configs, participants, changes, server)
 

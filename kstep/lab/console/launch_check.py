@@ -6,7 +6,8 @@ from fractions import Fraction
 from typing import Any
 
 from kstep import Refusal
-from kstep.lab import endings, formats, simulation
+from kstep.lab import endings, formats
+from kstep.lab.console import simulation
 from kstep.lab.internals import sessions
 from kstep.lab.sessions import games_of, rules_of, study_of
 from kstep.lab.study import Ending

@@ -4,8 +4,8 @@ import os
 import time
 from pathlib import Path
 
-from kstep.lab import storage
 from kstep.lab.environment import database_url
+from kstep.lab.records import storage
 
 FOLDER = Path("backups")
 LEDGER = Path("payments/ledger.csv")

@@ -14,8 +14,8 @@ from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 from websockets.exceptions import ConnectionClosed
 
-from kstep.lab import clock
 from kstep.lab.internals import pages, server
+from kstep.lab.play import clock
 
 PING_SECONDS = 2
 SILENCE_SECONDS = 6  # longer than this without a sign of life counts as gone

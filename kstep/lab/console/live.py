@@ -11,8 +11,9 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from kstep.lab import closing, endings, entrance, formats, lobby, presence
+from kstep.lab import endings, entrance, formats
 from kstep.lab.internals import database, pages, server, text
+from kstep.lab.play import closing, lobby, presence
 from kstep.lab.sessions import games_of, study_of
 
 STUCK_SECONDS = 300  # on one page that is theirs to leave

@@ -4,9 +4,10 @@ from typing import Any
 
 from kstep.games.draws import shuffled
 from kstep.games.settings import LobbySettings
-from kstep.lab import absence, alarms, clock, endings, presence
+from kstep.lab import endings
 from kstep.lab.internals import database, pages
 from kstep.lab.internals.sessions import app_module
+from kstep.lab.play import absence, alarms, clock, presence
 from kstep.lab.sessions import rules_of, study_of
 from kstep.lab.study import Ending, Study
 

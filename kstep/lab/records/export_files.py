@@ -2,13 +2,14 @@
 
 import json
 import platform
+from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from kstep import Refusal, __version__
-from kstep.lab import codebook, spreadsheets
-from kstep.tables import SCHEMA_VERSION
+from kstep import Refusal, __version__, catalogue
+from kstep.lab.records import codebook, spreadsheets
+from kstep.tables import SCHEMA_VERSION, Table
 
 MANIFEST = "manifest.json"
 Tables = dict[str, list[list[Any]]]
@@ -33,8 +34,16 @@ def check_not_older(out: Path, tables: Tables, progress: dict[str, int], *, back
         raise Refusal(f"{out} holds a newer export, which this would erase; give another --out")
 
 
-def save(out: Path, tables: Tables, human_sessions: set[str], **details: object) -> None:
-    """`details` go into the manifest."""
+def save(
+    out: Path,
+    tables: Tables,
+    human_sessions: set[str],
+    declared: Mapping[str, Table] | None = None,
+    **details: object,
+) -> None:
+    """`declared` gives the codebook, and is by default the catalogue's. `details` go into the
+    manifest."""
+    declared = declared or catalogue.tables()
     out.mkdir(parents=True, exist_ok=True)
     earlier = manifest_of(out)
     if lost := set(earlier.get("human_sessions", ())) - human_sessions:
@@ -47,8 +56,8 @@ def save(out: Path, tables: Tables, human_sessions: set[str], **details: object)
         if path.name in earlier.get("rows", ()) and path.stem not in tables:
             path.unlink()  # or it would be read as part of this export
     headers = {name: rows[0] for name, rows in tables.items()}
-    spreadsheets.write(out / "codebook.csv", codebook.rows(headers))
-    (out / "codebook.md").write_text(codebook.markdown(headers), encoding="utf-8")
+    spreadsheets.write(out / "codebook.csv", codebook.rows(headers, declared))
+    (out / "codebook.md").write_text(codebook.markdown(headers, declared), encoding="utf-8")
     contents = {
         "schema_version": SCHEMA_VERSION,
         "versions": {

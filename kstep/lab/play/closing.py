@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from kstep.lab import absence, endings, lobby, watch
+from kstep.lab import endings
 from kstep.lab.internals import database, pages
+from kstep.lab.play import absence, lobby, watch
 from kstep.lab.sessions import first_players
 from kstep.lab.study import Ending
 

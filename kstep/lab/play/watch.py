@@ -1,7 +1,8 @@
 """Looks after each running session: ends those who have left, and settles waiting bonuses."""
 
-from kstep.lab import absence, alarms, clock, endings, lobby
+from kstep.lab import endings
 from kstep.lab.internals import database, pages, server
+from kstep.lab.play import absence, alarms, clock, lobby
 from kstep.lab.sessions import games_of
 
 SECONDS = 3

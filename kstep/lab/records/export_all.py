@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from kstep import Refusal
-from kstep.lab import anonymise, export
-from kstep.lab.export_files import Tables, check_not_older, save
+from kstep.lab import export
 from kstep.lab.internals import database, pages
-from kstep.lab.internals.sessions import APPS, app_module
+from kstep.lab.internals.sessions import APPS, app_module, rules_by_app
+from kstep.lab.records import anonymise
+from kstep.lab.records.export_files import Tables, check_not_older, save
 
 
 def write(out: Path, *, anonymous: bool = False, demos: bool = False, backup: bool = False) -> None:
@@ -44,7 +45,10 @@ def write(out: Path, *, anonymous: bool = False, demos: bool = False, backup: bo
     check_not_older(out, tables, progress, backup=backup)
     payable = {} if anonymous else {person.session.code: person.session.vars for person in humans}
     keys = {code: stored["paid_from"] for code, stored in payable.items() if "paid_from" in stored}
-    save(out, tables, set(payable), paid_from=keys, progress=progress)
+    games = {app: rules.name for app, rules in rules_by_app({"app_sequence": APPS}).items()}
+    details: dict[str, Any] = {"paid_from": keys, "progress": progress}
+    details["games"] = {app: game for app, game in games.items() if app in tables}
+    save(out, tables, set(payable), export.declared_tables(), **details)
 
 
 def steps_of(person: Any) -> int:

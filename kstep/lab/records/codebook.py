@@ -3,15 +3,13 @@
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 
-from kstep import catalogue
-from kstep.tables import Column
+from kstep.tables import Column, Table
 
 TYPES = {bool: "0 or 1", int: "integer", float: "number", str: "text"}
 ADDED = "Added by this study's own code."
 
 
-def rows(headers: Mapping[str, Sequence[str]]) -> Iterator[list[str]]:
-    tables = catalogue.tables()
+def rows(headers: Mapping[str, Sequence[str]], tables: Mapping[str, Table]) -> Iterator[list[str]]:
     yield ["table", "column", "type", "unit", "meaning"]
     for table, names in headers.items():
         for name in names:
@@ -22,10 +20,11 @@ def rows(headers: Mapping[str, Sequence[str]]) -> Iterator[list[str]]:
             yield [table, name, *details]
 
 
-def markdown(headers: Mapping[str, Sequence[str]]) -> str:
-    tables = catalogue.tables()
+def markdown(headers: Mapping[str, Sequence[str]], tables: Mapping[str, Table]) -> str:
     lines = ["# Codebook", "", "An empty cell means no value, never 0."]
-    for table, columns in itertools.groupby(list(rows(headers))[1:], key=lambda row: row[0]):
+    for table, columns in itertools.groupby(
+        list(rows(headers, tables))[1:], key=lambda row: row[0]
+    ):
         lines += ["", f"## {table}.csv", ""]
         lines += [f"A row is {tables[table].row}.", ""] if table in tables else []
         lines += ["| Column | Type | Unit | Meaning |", "|---|---|---|---|"]

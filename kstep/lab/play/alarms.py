@@ -9,8 +9,8 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
-from kstep.lab import clock
 from kstep.lab.internals import database
+from kstep.lab.play import clock
 
 log = logging.getLogger("kstep")
 pending: dict[tuple[Any, ...], asyncio.TimerHandle] = {}

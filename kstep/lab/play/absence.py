@@ -6,8 +6,8 @@ for that, or to open their page again if it is closed.
 
 from typing import Any
 
-from kstep.lab import clock, presence
 from kstep.lab.internals import pages
+from kstep.lab.play import clock, presence
 from kstep.lab.sessions import study_of
 
 LATELY_SECONDS = 60  # a silence shorter than this is the line's, and is never held against anyone

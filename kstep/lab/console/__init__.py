@@ -1,0 +1,1 @@
+"""What the experimenter uses: the live view, and the tasks behind the `kstep` command."""

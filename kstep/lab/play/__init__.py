@@ -1,0 +1,1 @@
+"""What happens during a session: time limits, the lobby, absence and earnings."""

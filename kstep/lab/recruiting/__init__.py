@@ -1,0 +1,1 @@
+"""The panels that people come from, and the folder that pays them."""
