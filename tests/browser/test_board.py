@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from tests.people import Person, at, seated
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
-CUT_OFF = """[...document.querySelectorAll(".board-frame, .board th, .board td, .board td *")]
+CUT_OFF = """[...document.querySelectorAll(".scrolls, .board th, .board td, .board td *")]
   .filter((part) => part.clientWidth && part.scrollWidth > part.clientWidth)
   .map((part) => part.className)"""
 

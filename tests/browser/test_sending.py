@@ -14,6 +14,7 @@ OscillatorNode.prototype.start = () =>
   (sessionStorage.notes = Number(sessionStorage.notes ?? 0) + 1);"""
 # However busy the machine, every key and click comes at the moment that its page appears.
 AT_ONCE = "Object.defineProperty(Event.prototype, 'timeStamp', { get: () => window.later ?? 0 })"
+SLEEP = "(ms) => { const now = Date.now; Date.now = () => now() + ms; }"
 UNSENT = "has not got through yet"
 
 
@@ -154,34 +155,25 @@ def test_the_countdown_runs_while_a_phone_sleeps_and_the_server_has_the_last_wor
     server, open_page
 ):
     _, page = valuing(server, open_page, decision_seconds=600)
-    sleep = "(ms) => { const now = Date.now; Date.now = () => now() + ms; }"
-    page.evaluate(sleep, 300_000)
+    page.evaluate(SLEEP, 300_000)
     expect(page.locator("#countdown")).to_have_text(re.compile("^4:"))
     with page.expect_navigation():
-        page.evaluate(sleep, 300_000)
+        page.evaluate(SLEEP, 300_000)
     expect(page.locator("#countdown")).to_have_text(re.compile("^[89]:"))
     expect(page.locator("[name=wtp]")).to_have_value("20")
 
 
 def test_the_away_page_calls_once_an_absence_and_waits_for_the_person(server, open_page):
-    _, page = valuing(server, open_page, rounds=2, decision_seconds=600)
-    posts = []
-
-    def as_away(route):
-        if route.request.method == "POST":
-            posts.append(route.request.post_data)
-            return route.fallback()
-        html = route.fetch().text().replace('data-kind=""', 'data-kind="away"')
-        html = re.sub(r'data-seconds="[\d.]+"', 'data-seconds="0"', html)
-        return route.fulfill(body=html, content_type="text/html")
-
+    _, (person,) = seated(server, "risky_choice", 1, rounds=3, decision_seconds=1)
+    page = open_page(f"{server.url}/login")
     page.add_init_script(COUNT_NOTES)
-    page.route("**/Value/*", as_away)
+    page.goto(person.reach("Missed").response.url)
+    page.wait_for_function("sessionStorage.notes == 2")
     page.reload()
-    once = int(page.wait_for_function("sessionStorage.notes").json_value())
-    page.reload()
+    assert page.title() == "(!) Are you still there?"
+    page.evaluate(SLEEP, 10**8)
+    expect(page.locator("#countdown")).to_have_text("0:00")
     page.wait_for_timeout(1000)
-    assert page.title() == f"(!) {page.inner_text('h1')}"
-    assert (int(page.evaluate("sessionStorage.notes")), posts) == (once, [])
-    confirm(page)
-    page.wait_for_function(f"sessionStorage.notes == {2 * once}")
+    assert (page.evaluate("sessionStorage.notes"), person.reload().page) == ("2", "Missed")
+    page.get_by_role("button", name="I am back").click()
+    page.wait_for_function("sessionStorage.notes == 4")
