@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from kstep_cli.scratch_server import ScratchServer
-from tests.people import at, eventually, seated
+from tests.people import QUIZZES, Person, answer_quiz, at, eventually, seated
 
 COUNT_NOTES = """OscillatorNode.prototype.stop = () => {};
 OscillatorNode.prototype.start = () =>
@@ -164,10 +164,11 @@ def test_the_countdown_runs_while_a_phone_sleeps_and_the_server_has_the_last_wor
 
 
 def test_the_away_page_calls_once_an_absence_and_waits_for_the_person(server, open_page):
-    _, (person,) = seated(server, "risky_choice", 1, rounds=3, decision_seconds=1)
-    page = open_page(f"{server.url}/login")
+    session = server.create_session("risky_choice", 1, rounds=3, decision_seconds=1)
+    person = Person(server.start_links(session)[0]).to_quiz()
+    page = open_page(person.response.url)
     page.add_init_script(COUNT_NOTES)
-    page.goto(person.reach("Missed").response.url)
+    answer_quiz(page, QUIZZES["risky_choice"])  # browsers keep a site silent until it is touched
     page.wait_for_function("sessionStorage.notes == 2")
     page.reload()
     assert page.title() == "(!) Are you still there?"
