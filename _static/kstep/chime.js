@@ -1,5 +1,6 @@
 // The sound that calls a person back.
 const NOTE_SECONDS = 0.25;
+const START_SECONDS = 1.5; // wireless earphones are slow to wake
 let audio;
 
 const start = () => (audio ??= new AudioContext()).resume();
@@ -12,7 +13,7 @@ export function allowChime() {
 
 /** Two short notes. Resolves when they have had time to sound. */
 export async function chime() {
-  await Promise.race([start(), pause(2 * NOTE_SECONDS)]);
+  await Promise.race([start(), pause(START_SECONDS)]);
   if (audio.state !== "running") return; // or they would sound at the next touch, in the game
   [660, 880].forEach((frequency, index) => {
     const time = audio.currentTime + index * NOTE_SECONDS;
