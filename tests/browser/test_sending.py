@@ -154,9 +154,14 @@ def test_the_away_page_calls_once_an_absence_and_waits_for_the_person(server, op
 
     page.add_init_script(COUNT_NOTES)
     page.route("**/Value/*", as_away)
-    page.reload()
-    once = int(page.evaluate("sessionStorage.notes"))
-    page.reload()
+
+    def arrive():  # as after a time-out; the browser's own reload leaves a page silent
+        with page.expect_navigation():
+            page.evaluate("location.replace(location.pathname)")
+
+    arrive()
+    once = int(page.wait_for_function("sessionStorage.notes").json_value())
+    arrive()
     assert page.title() == f"(!) {page.inner_text('h1')}"
     assert (int(page.evaluate("sessionStorage.notes")), posts) == (once, [])
     confirm(page)
