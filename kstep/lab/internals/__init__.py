@@ -5,8 +5,18 @@ Apps are imported after oTree's settings and before its server, which is the mom
 """
 
 from kstep.lab import sole_use
-from kstep.lab.internals import database, logins, requests, rows, seats, server, sessions, text
+from kstep.lab.internals import (
+    database,
+    logins,
+    requests,
+    rows,
+    seats,
+    server,
+    sessions,
+    static,
+    text,
+)
 
 sole_use.claim_for_otree_command()
-for module in (database, logins, requests, rows, seats, server, sessions, text):
+for module in (database, logins, requests, rows, seats, server, sessions, static, text):
     module.install()
