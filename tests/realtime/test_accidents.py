@@ -78,3 +78,9 @@ def test_a_frozen_server_interrupts_a_trial_and_costs_nobody_the_next(tmp_path):
         rows = server.export()["cursor_bargaining"]
     assert column(rows, "status", "deal", "paid", round="1") == [["interrupted", "", "0"]] * 2
     assert totals == {"15.8", "6.20"}
+
+
+def test_a_connection_check_that_is_sent_twice_uses_one_try(server):
+    person = Person(server.start_links(server.create_session("cursor_bargaining", 2))[0])
+    person.submit(consented="True").submit(tries_left=3).submit(tries_left=3)
+    assert "Tries left: 2" in person.text

@@ -27,7 +27,9 @@ class Connection(GamePage):
         round_trip = channel.lines[channel.name(player.app, self.participant.code)].round_trip()
         if self.forced or (round_trip is not None and round_trip <= player.rules.max_round_trip_ms):
             return super().on_post()
-        player.failed_checks += 1
+        # A page that is sent again, because its reply was lost, is no second try.
+        tries_left = str(CHECKS - player.failed_checks)
+        player.failed_checks += self.posted_text("tries_left") in ("", tries_left)
         if player.failed_checks == CHECKS:
             endings.end(self.participant, Ending.UNSUITABLE_DEVICE)
         return self.stay()
