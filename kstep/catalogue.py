@@ -32,8 +32,10 @@ from kstep.tables import PARTICIPANTS, PAYMENT, SETTINGS, Table
 class Listing(Mapping[str, Any]):
     """Things of one sort by name. `base` and the built-in ones are given as `module:name`."""
 
-    def __init__(self, noun: str, base: str, built_in: dict[str, str]) -> None:
-        self.noun, self.base, self.built_in = noun, base, built_in
+    def __init__(
+        self, noun: str, base: str, built_in: dict[str, str], instances: bool = False
+    ) -> None:
+        self.noun, self.base, self.built_in, self.instances = noun, base, built_in, instances
 
     def __getitem__(self, name: str) -> Any:
         own = self.own()
@@ -75,8 +77,8 @@ class Listing(Mapping[str, Any]):
     def holds(self, value: Any) -> bool:
         if self.base.partition(":")[0] not in sys.modules:  # then nothing derives from it
             return False
-        if not isinstance(value, type):
-            return type(value) is imported(self.base)
+        if self.instances or not isinstance(value, type):
+            return self.instances and isinstance(value, imported(self.base))
         ours = value.__module__.startswith(("kstep.", "analysis."))
         unfinished = inspect.isabstract(value) or value.__name__.startswith("_")
         return issubclass(value, imported(self.base)) and not (ours or unfinished)
@@ -97,6 +99,78 @@ GAMES = Listing(
         "alternating_offers": "kstep.games.alternating_offers:AlternatingOffers",
         "crowd_advice": "kstep.games.crowd_advice:CrowdAdvice",
     },
+)
+MODELS = Listing(
+    "model",
+    "analysis.estimation.model:Model",
+    {
+        "ewa": "analysis.learning.ewa:EWA",
+        "reinforcement": "analysis.learning.ewa:Reinforcement",
+        "fictitious-play": "analysis.learning.ewa:FictitiousPlay",
+        "self-tuning-ewa": "analysis.learning.ewa:SelfTuningEWA",
+        "sophisticated-ewa": "analysis.learning.teaching:SophisticatedEWA",
+        "teaching": "analysis.learning.teaching:Teaching",
+        "nash": "analysis.games.equilibrium_models:Nash",
+        "uniform": "analysis.games.equilibrium_models:Uniform",
+        "neural": "analysis.neural.models:NeuralPlay",
+        "neural-bundled": "analysis.neural.models:BundledNetwork",
+        "neural-qlk": "analysis.neural.models:NeuralLevelK",
+        "neural-qre": "analysis.neural.models:NeuralQRE",
+        "qre": "analysis.games.equilibrium_models:QRE",
+        "qlk": "analysis.games.quantal_level_k:QuantalLevelK",
+        "ch": "analysis.games.thinking_steps:CognitiveHierarchy",
+        "level-k": "analysis.games.thinking_steps:LevelK",
+        "qch": "analysis.games.thinking_steps:QuantalHierarchy",
+        "prompted": "analysis.games.prompted:PromptedHierarchy",
+        "eu": "analysis.risk.models:ExpectedUtility",
+        "pt": "analysis.risk.models:ProspectTheory",
+        "ddm": "analysis.diffusion.model:DriftDiffusion",
+        "lookahead": "analysis.bargaining.lookahead:Lookahead",
+        "obedience": "analysis.advice.model:Obedience",
+    },
+)
+KINDS = Listing(
+    "kind of table",
+    "analysis.reading.kind:Kind",
+    {
+        "alternating_offers": "analysis.bargaining.kinds:ALTERNATING_OFFERS",
+        "beauty_contest": "analysis.games.kinds:BEAUTY_CONTEST",
+        "choice_and_time": "analysis.diffusion.kinds:KIND",
+        "crowd_advice": "analysis.advice.kinds:KIND",
+        "cursor_bargaining": "analysis.bargaining.kinds:CURSOR_BARGAINING",
+        "entry_game": "analysis.games.kinds:ENTRY_GAME",
+        "risky_choice": "analysis.risk.kinds:VALUATIONS",
+        "gamble_pairs": "analysis.risk.kinds:CHOICES",
+        "matrix_games": "analysis.games.kinds:MATRIX_GAMES",
+        "shrinking_pie": "analysis.bargaining.kinds:SHRINKING_PIE",
+    },
+    instances=True,
+)
+SECTIONS = Listing(
+    "report section",
+    "analysis.reporting.document:Section",
+    {
+        "Data and exclusions": "analysis.reporting.overview:OVERVIEW",
+        "Beauty contest": "analysis.games.sections.one_shot:BEAUTY",
+        "Entry game": "analysis.games.sections.one_shot:ENTRY",
+        "Matrix games": "analysis.games.sections.one_shot:MATRIX",
+        "Networks and complexity": "analysis.neural.section:SECTION",
+        "Belief prompts": "analysis.games.sections.beliefs:SECTION",
+        "Learning": "analysis.learning.section:SECTION",
+        "Look-ups in matrix games": "analysis.games.sections.lookups:SECTION",
+        "Cursor bargaining": "analysis.bargaining.sections.cursor_bargaining:SECTION",
+        "Predicting strikes": "analysis.bargaining.sections.strikes:SECTION",
+        "Alternating offers": "analysis.bargaining.sections.alternating_offers:SECTION",
+        "Shrinking pie": "analysis.bargaining.sections.shrinking_pie:SECTION",
+        "Drift diffusion": "analysis.diffusion.section:SECTION",
+        "Crowd advice": "analysis.advice.section:SECTION",
+        "Risky choice": "analysis.risk.section:VALUATIONS",
+        "Choices between gambles": "analysis.risk.section:PAIRS",
+        "Parameter recovery": "analysis.reporting.overview:RECOVERY",
+        "Methods": "analysis.reporting.methods:METHODS",
+        "References": "analysis.reporting.methods:REFERENCES",
+    },
+    instances=True,
 )
 
 
@@ -124,6 +198,18 @@ def tables_of(declared: Any) -> tuple[Table, ...]:
     return declared.tables()
 
 
+def table(name: str) -> Table | None:
+    """The table of that name, if there is one. Only its own game is imported."""
+    owners = (game(each) for each in GAMES if f"{name}_".startswith(f"{each}_"))
+    found = (
+        *(table for each in owners for table in tables_of(each)),
+        PARTICIPANTS,
+        PAYMENT,
+        SETTINGS,
+    )
+    return next((table for table in found if table.name == name), None)
+
+
 def study_folder(start: Path | None = None) -> Path | None:
     """The study that the working directory is in. An export is none, whatever it holds."""
     start = start or Path.cwd()
@@ -144,12 +230,12 @@ def study_file(folder: Path | None) -> dict[str, Any]:
 
 def extensions() -> list[ModuleType]:
     """The modules that the study lists, imported."""
-    return [sys.modules.get(name) or load(name) for name in listed(Path.cwd())]
+    return [sys.modules.get(name) or load(name) for name in listed(os.getcwd())]  # noqa: PTH109
 
 
 @functools.lru_cache(1)
-def listed(start: Path) -> list[str]:
-    folder = study_folder(start)
+def listed(start: str) -> list[str]:
+    folder = study_folder(Path(start))
     names = study_file(folder).get("extensions", [])
     if not (isinstance(names, list) and all(str(name).isidentifier() for name in names)):
         raise Refusal(

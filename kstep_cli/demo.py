@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import analysis
-from analysis.progress import track
+from analysis.output.progress import track
 from kstep import Refusal
 from kstep.lab.records import export_files
 from kstep_cli import study

@@ -8,9 +8,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from analysis.bargaining.summaries import Estimate, regress
+from analysis.bargaining.summaries import coefficient
 from analysis.bargaining.traces import expand, setting
-from analysis.reporting.style import COLOURS, DASHES, GREY, INK, panels
+from analysis.estimation.regression import Estimate
+from analysis.output.style import COLOURS, DASHES, GREY, INK, panels
 from analysis.theory.bargaining import Mechanism, TwoOffers
 
 BINS = 8
@@ -81,7 +82,7 @@ def binned(ax: Axes, treatments: Mapping[str, pd.DataFrame], x: str, y: str) -> 
     edges = np.quantile(pooled, np.arange(1, count) / count) if len(pooled) else []
     for index, (name, rows) in enumerate(usable.items()):
         parts = [part for _, part in rows.groupby(np.digitize(rows[x].to_numpy(float), edges))]
-        where, means = [part[x].mean() for part in parts], [regress(part, y) for part in parts]
+        where, means = [part[x].mean() for part in parts], [coefficient(part, y) for part in parts]
         points(
             ax, where, means, fmt=MARKERS[index] + DASHES[index], color=COLOURS[index], label=name
         )

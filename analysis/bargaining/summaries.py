@@ -1,13 +1,12 @@
 """Means and slopes with clustered intervals, and the timing quality of a real-time table."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from analysis.estimation.clusters import clusters
+from analysis.estimation.regression import Estimate, regress
 from analysis.reporting.document import Html, heading, table
 
 CLUSTERING = (
@@ -27,30 +26,15 @@ QUALITY = {
 }
 
 
-@dataclass(frozen=True)
-class Estimate:
-    value: float
-    interval: tuple[float, float] | None = None  # 95%; None if the rows are too few
-
-
-def regress(data: pd.DataFrame, outcome: str, *predictors: str) -> Estimate:
+def coefficient(data: pd.DataFrame, outcome: str, *predictors: str) -> Estimate:
     """The least-squares coefficient of the first predictor or, without any, the mean."""
-    data = data.dropna(subset=[outcome, *predictors])
-    y = data[outcome].to_numpy(float)
-    x = np.column_stack([*(data[name].to_numpy(float) for name in predictors), np.ones(len(y))])
-    if len(y) < x.shape[1] or np.linalg.matrix_rank(x) < x.shape[1]:
+    if (data := data.dropna(subset=[outcome, *predictors])).empty:
         return Estimate(np.nan)
-    weights = np.linalg.pinv(x)
-    coefficients = weights @ y
-    if len(y) == x.shape[1]:
-        return Estimate(float(coefficients[0]))
-    influence, codes = weights[0] * (y - x @ coefficients), clusters(data, interacted=True).codes
-    sums = influence if codes is None else np.bincount(codes, influence)
-    small_sample = len(sums) / (len(sums) - 1) * (len(y) - 1) / (len(y) - x.shape[1])
-    margin = stdtrit(len(sums) - 1, 0.975) * np.sqrt(small_sample * sums @ sums)
-    ends = coefficients[0] + np.array([-margin, margin])
-    low, high = ends.clip(0, 1) if outcome in SHARES and not predictors else ends
-    return Estimate(float(coefficients[0]), (float(low), float(high)))
+    columns = (data[name].to_numpy(float) for name in predictors)
+    found = regress(data[outcome].to_numpy(float), clusters(data, interacted=True), *columns)
+    if found.interval and outcome in SHARES and not predictors:
+        return Estimate(found.value, (max(found.interval[0], 0.0), min(found.interval[1], 1.0)))
+    return found
 
 
 def designs(data: pd.DataFrame, *columns: str) -> Iterator[tuple[str, pd.DataFrame]]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from analysis.bargaining.kinds import roles
 from analysis.reading.cells import filled, refuse_where
-from analysis.reading.kinds.cursor_bargaining import roles
 from kstep import Refusal
 from kstep.games.cursor_bargaining import SAMPLE_MS, CursorBargaining
 

@@ -1,19 +1,16 @@
 """Observed against predicted choices and response times."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from analysis.diffusion.design import Design
-from analysis.estimation.results import Fit
-from analysis.reporting.style import COLOURS, GREY, literal, panels
+from analysis.diffusion.predictors import Predictors
+from analysis.estimation.fits import Fit
+from analysis.output.style import COLOURS, GREY, literal, panels
 from kstep import Refusal
-
-if TYPE_CHECKING:
-    from analysis.diffusion.reveal import Revealed
 
 SIMULATED = 60_000  # trials behind the predicted curves
 BINS = 8
@@ -32,7 +29,7 @@ def level_name(condition: str | None, level: str) -> str:
 def side_by_side(fit: Fit) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     """The answered trials, replicas of them simulated from the fit, and the levels' names."""
     options = fit.model.options
-    design = Design.of(fit.data, options, fit.model.fixed)
+    design = Predictors.of(fit.data, options, fit.model.fixed)
     x = design.covariates[:2][-1]
     few = len(np.unique(x)) <= BINS
     bins = pd.factorize(x, sort=True)[0] if few else pd.qcut(x, BINS, False, duplicates="drop")
@@ -109,7 +106,7 @@ def quantiles(fit: Fit) -> Figure:
     return figure
 
 
-def leak(revealed: Mapping[str, "Revealed"]) -> Figure:
+def leak(revealed: Mapping[str, Any]) -> Figure:
     """What a seller should believe, and charge, after rejections of different speeds."""
     figure, (belief, charge) = panels(2, height=3.0)
     for colour, (name, result) in zip(COLOURS, revealed.items(), strict=False):

@@ -11,19 +11,20 @@ import pandas as pd
 from numba import typeof
 from scipy.special import logit
 
-from analysis.diffusion.design import Design, parameter_names
 from analysis.diffusion.pooled import first_guess
-from analysis.estimation.clusters import people
-from analysis.estimation.sampling import LogDensity, Run, sample
-from analysis.reading.cells import refuse_where
-from analysis.theory.diffusion_hierarchy import (
+from analysis.diffusion.predictors import Predictors, parameter_names
+from analysis.diffusion.theory.hierarchy import (
     Hierarchy,
     coefficients_at,
     log_posterior,
     parameters,
     person_terms,
 )
-from analysis.theory.diffusion_likelihood import scores
+from analysis.diffusion.theory.likelihood import scores
+from analysis.estimation.sampling import Chains, LogDensity, sample
+from analysis.estimation.shrinkage import shrink
+from analysis.reading.cells import refuse_where
+from analysis.reading.people import people
 from kstep import Refusal
 
 # The centre and SD of a group mean's normal prior, and the scale of a group SD's half-normal one.
@@ -37,7 +38,6 @@ PRIORS = {
 }
 EFFECT_SCALE = 0.5  # a condition's effect has priors this much narrower, centred on 0
 DRAWS = 1000  # a chain, at the first attempt
-EM_STEPS = 25
 LINKS = (np.log, logit, np.log, logit)
 
 
@@ -48,7 +48,7 @@ def linked(values: np.ndarray) -> np.ndarray:
 
 
 def structure(
-    design: Design, names: list[str], fixed: Mapping[str, float], unit: float
+    design: Predictors, names: list[str], fixed: Mapping[str, float], unit: float
 ) -> tuple[list[str], np.ndarray, np.ndarray, np.ndarray]:
     """The coefficients' names, loadings, offsets and priors. `unit` is in seconds."""
     levels, slopes = len(design.levels), len(design.covariates)
@@ -105,29 +105,21 @@ def information(model: Hierarchy, coefficients: np.ndarray) -> np.ndarray:
 
 def approximated(model: Hierarchy) -> tuple[Hierarchy, np.ndarray, np.ndarray]:
     """Adds each person's normal approximation, found by EM. Also gives the group means and SDs."""
-    count, (centre, width, scale) = model.pull.shape[1], model.priors
     guess = linked(first_guess(model.trials, model.offsets[0, -1] > -np.inf)) - model.offsets
     free = model.loadings.any(axis=2)
-    mean, sd = np.linalg.lstsq(model.loadings[free], guess[free], rcond=None)[0], scale / 2
-    theta = np.tile(mean[:, None], count)
-
-    def height(theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        loglik, gradient = person_terms(model, theta)
-        gap = (theta.T - mean) / sd
-        return loglik - (gap**2).sum(axis=1) / 2, gradient - (gap / sd).T
-
-    for _ in range(EM_STEPS):
-        level, uphill = height(theta)
-        if not np.isfinite(level).all():
-            raise Refusal("some responses come before the fixed non-decision time")
-        covariance = np.linalg.inv(information(model, theta) + np.diag(sd**-2))
-        step = np.einsum("ijk,ki->ji", covariance, uphill)
-        for _ in range(4):
-            step[:, ~(height(theta + step)[0] > level - 1e-9)] /= 3
-        theta = np.where(height(theta + step)[0] > level, theta + step, theta)
-        mean = (theta.sum(axis=1) / sd**2 + centre / width**2) / (count / sd**2 + width**-2)
-        squares = ((theta.T - mean) ** 2 + np.einsum("ikk->ik", covariance)).sum(axis=0)
-        sd = np.sqrt((squares + scale**2 / 4) / (count + 1))
+    mean = np.linalg.lstsq(model.loadings[free], guess[free], rcond=None)[0]
+    start = np.tile(mean, (model.pull.shape[1], 1))
+    if not np.isfinite(person_terms(model, start.T.copy())[0]).all():
+        raise Refusal("some responses come before the fixed non-decision time")
+    own, mean, sd = shrink(
+        lambda values: person_terms(model, values.T.copy())[0],
+        lambda values: person_terms(model, values.T.copy())[1].T,
+        lambda values: information(model, values.T.copy()),
+        start,
+        model.priors[2] / 2,
+        prior=model.priors,
+    )
+    theta = own.T.copy()
     precision = information(model, theta)
     pull = np.einsum("ijk,ki->ji", precision, theta) + person_terms(model, theta)[1]
     return model._replace(precision=precision.transpose(1, 2, 0).copy(), pull=pull.copy()), mean, sd
@@ -136,7 +128,7 @@ def approximated(model: Hierarchy) -> tuple[Hierarchy, np.ndarray, np.ndarray]:
 @dataclass(frozen=True)
 class Problem:
     model: Hierarchy
-    design: Design
+    design: Predictors
     coefficients: list[str]
     person: np.ndarray  # each row's, from 0
     order: np.ndarray  # the row that each trial came from
@@ -158,7 +150,7 @@ class Problem:
                 "--column participant=NAME says which of yours that is"
             )
         refuse_where(data, data["participant"].isna(), "participant", "every trial needs one")
-        design, person = Design.of(data, options, fixed), people(data)
+        design, person = Predictors.of(data, options, fixed), people(data)
         count = int(person.max()) + 1
         cells = design.level * count + person
         trials, order = design.trials(data, options, cells, len(design.levels) * count)
@@ -182,7 +174,7 @@ class Problem:
         """Compiled for these types, which spares numba from working them out at every call."""
         return partial(log_posterior.compile((typeof(self.model), typeof(self.centre))), self.model)
 
-    def sample(self, seed: int) -> Run:
+    def sample(self, seed: int) -> Chains:
         density = self.log_density()
         group, shown = len(self.coefficients), sys.stderr.isatty()
         return sample(density, self.centre, self.spread, seed, DRAWS, self.quantities, group, shown)

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.diffusion.design import Design
+from analysis.diffusion.predictors import Predictors
+from analysis.diffusion.theory.likelihood import Trials, cell_terms, pieces, scores, trial_terms
 from analysis.estimation.clusters import clusters
+from analysis.estimation.fits import Fit
 from analysis.estimation.intervals import critical
 from analysis.estimation.likelihood import Likelihood, Parameter
-from analysis.estimation.results import Fit
-from analysis.theory.diffusion_likelihood import Trials, cell_terms, pieces, scores, trial_terms
 from kstep import Refusal
 
 # An estimated share of contaminants is never quite 0, so that the search meets no cliff there.
@@ -53,7 +53,7 @@ def ranges(trials: Trials, guess: np.ndarray, mixture: bool) -> list[dict[str, A
     ]
 
 
-def check_identified(design: Design, fixed: Mapping[str, float]) -> None:
+def check_identified(design: Predictors, fixed: Mapping[str, float]) -> None:
     """A covariate that does not vary, or that copies others, has no coefficient of its own."""
     columns: list[np.ndarray] = []
     for x, labels in zip(design.covariates, design.labels, strict=False):
@@ -70,7 +70,7 @@ def check_identified(design: Design, fixed: Mapping[str, float]) -> None:
 def likelihood(
     data: pd.DataFrame, options: Mapping[str, Any], fixed: Mapping[str, float]
 ) -> Likelihood:
-    design = Design.of(data, options, fixed)
+    design = Predictors.of(data, options, fixed)
     check_identified(design, fixed)
     trials, order = design.trials(data, options, design.level, len(design.levels))
     names, rows = design.names, np.argsort(order)
@@ -110,7 +110,7 @@ def likelihood(
     )
 
 
-def contrast_pairs(design: Design) -> dict[str, tuple[str, str]]:
+def contrast_pairs(design: Predictors) -> dict[str, tuple[str, str]]:
     """Each later level's parameter against the first level's."""
     return {
         f"{later} - {first}": (later, first)
@@ -122,7 +122,7 @@ def contrast_pairs(design: Design) -> dict[str, tuple[str, str]]:
 
 def contrasts(fit: Fit) -> dict[str, dict[str, Any]]:
     """With clustered intervals, which allow for the same people appearing at both levels."""
-    design = Design.of(fit.data, fit.model.options, fit.model.fixed)
+    design = Predictors.of(fit.data, fit.model.options, fit.model.fixed)
     t = critical(clusters(fit.data))
     found: dict[str, dict[str, Any]] = {}
     for name, (later, first) in contrast_pairs(design).items():

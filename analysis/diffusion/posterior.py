@@ -12,16 +12,18 @@ import pandas as pd
 
 from analysis.diffusion.hierarchical import Problem
 from analysis.diffusion.pooled import contrast_pairs
-from analysis.estimation.results import Fit, Text, prose
-from analysis.estimation.sampling import Run, hdi, information_criteria
-from analysis.theory.diffusion_hierarchy import parameters
-from analysis.theory.diffusion_likelihood import trial_terms
+from analysis.diffusion.theory.hierarchy import parameters
+from analysis.diffusion.theory.likelihood import trial_terms
+from analysis.estimation.fits import Fit, prose
+from analysis.estimation.folds import generator
+from analysis.estimation.sampling import Chains, check_installed, hdi, information_criteria
+from analysis.reading import Place
 from kstep import Refusal
 
 if TYPE_CHECKING:
     from xarray import DataTree
 
-    from analysis.model import Model
+    from analysis.estimation.model import Model
 
 MOST_TERMS = 25_000_000  # draws times trials, beyond which the pointwise likelihood is thinned
 FEWEST_DRAWS = 100  # a chain
@@ -32,7 +34,7 @@ class Draws:
     """A run's draws in the model's own terms. Each array begins with chain and draw."""
 
     problem: Problem
-    run: Run
+    run: Chains
 
     def split(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Group means, group SDs, and coefficients by coefficient and person."""
@@ -65,11 +67,18 @@ class Draws:
         return out
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Posterior(Fit):
     """`params` are posterior means for the median participant, and `intervals` are 95% HDIs."""
 
-    draws: Draws = field(kw_only=True, repr=False)
+    people: int = 0
+    sampled: Draws | None = field(default=None, repr=False)
+
+    @property
+    def draws(self) -> Draws:
+        if self.sampled is None:
+            raise Refusal("the JSON of a posterior holds no draws; save them as .nc")
+        return self.sampled
 
     @property
     def aic(self) -> float:
@@ -89,7 +98,7 @@ class Posterior(Fit):
         """People who were fitted get their own posterior means; others, the median person's."""
         design = self.data if design is None else design
         who = [c for c in ("session", "participant") if c in self.data]
-        if not set(who) <= set(design):
+        if not (who and set(who) <= set(design)):
             return super().simulate(design, seed)
         known = {tuple(row[c] for c in who): row for row in self.participants.to_dict("records")}
         seeds, parts = np.random.default_rng(seed), []
@@ -132,19 +141,19 @@ class Posterior(Fit):
             )
         return xr.DataTree.from_dict(groups)
 
-    def save(self, path: str | Path) -> None:
+    def save(self, path: Place) -> None:
         """A name ending in .nc gets the draws, for `arviz.from_netcdf`."""
         if Path(path).suffix.lower() == ".nc":
             self.trace.to_netcdf(path, engine="h5netcdf")
         else:
             super().save(path)
 
-    def summary(self) -> str:
+    def lines(self) -> list[str]:
         rows = {name: (value, self.intervals.get(name)) for name, value in self.params.items()}
         for name, contrast in self.details["contrasts"].items():
             rows[name] = contrast["estimate"], contrast["interval"]
-        width, people = max(map(len, rows)), len(self.participants)
-        lines = [f"{self.model.title}: {self.n:,} decisions by {people:,} participants", ""]
+        width = max(map(len, rows))
+        lines = [f"{self.model.title}: {self.n:,} decisions by {self.people:,} participants", ""]
         for name, (value, ends) in rows.items():
             beside = "95% HDI [{:.4g}, {:.4g}]".format(*ends) if ends else "fixed"
             lines.append(f"  {name:<{width}}  {value:>10.4g}  {beside}")
@@ -154,7 +163,7 @@ class Posterior(Fit):
             f"Diagnostics: {prose(self.details['diagnostics'])}",
         ]
         lines += [f"{name.upper()}: {prose(self.details[name])}" for name in ("waic", "loo")]
-        return Text("\n".join([*lines, *(f"Note: {note}" for note in self.notes)]))
+        return lines
 
 
 def described(draws: np.ndarray) -> dict[str, Any]:
@@ -162,8 +171,8 @@ def described(draws: np.ndarray) -> dict[str, Any]:
 
 
 def sample_posterior(model: "Model", data: pd.DataFrame, notes: list[str], seed: int) -> Posterior:
-    if seed < 0:
-        raise Refusal(f"the seed must be 0 or more, not {seed}")
+    check_installed()
+    generator(seed)  # refuses a negative one
     problem = Problem.of(data, model.options, model.fixed)
     run = problem.sample(seed)
     draws = Draws(problem, run)
@@ -192,8 +201,6 @@ def sample_posterior(model: "Model", data: pd.DataFrame, notes: list[str], seed:
         loglik=float(draws.loglik(own.mean(axis=(0, 1))).sum()),
         n=len(data),
         converged=not run.problems,
-        on_bound=(),
-        unidentified=(),
         method="hierarchical Bayes (NUTS by nutpie); posterior means for the median participant",
         interval_method="95% highest-density intervals",
         seed=seed,
@@ -209,5 +216,6 @@ def sample_posterior(model: "Model", data: pd.DataFrame, notes: list[str], seed:
             "diagnostics": run.diagnostics(),
             **criteria,
         },
-        draws=draws,
+        people=own.shape[-1],
+        sampled=draws,
     )

@@ -1,19 +1,24 @@
 """What the time of a rejection tells a seller about the buyer's value, and what that is worth."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.diffusion.design import OVERRUN, seconds
-from analysis.estimation.results import Fit, Text
-from analysis.models.ddm import DriftDiffusion
-from analysis.theory import wiener
-from analysis.theory.wiener_survival import log_survival
+from analysis.diffusion.model import DriftDiffusion
+from analysis.diffusion.predictors import OVERRUN, seconds
+from analysis.diffusion.theory import wiener
+from analysis.diffusion.theory.wiener_survival import log_survival
+from analysis.estimation.fits import Fit
+from analysis.estimation.results import Result
 from kstep import Refusal
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 
 MOST_VALUES = 2001
 STEPS = 2000  # of time
@@ -53,11 +58,13 @@ class Buyers:
         return self.values[revenue.argmax(axis=-1)], revenue.max(axis=-1)
 
 
-@dataclass(frozen=True, eq=False)
-class Revealed:
+@dataclass(frozen=True, eq=False, repr=False)
+class Revealed(Result):
     """Profits are the seller's from the second stage, discounted, for each rejection."""
 
     price: float
+    discount: float
+    rt: tuple[float, ...]  # the times that the table is for; if none, five quantiles
     rejections: float  # the chance of one, time-outs included
     blind_price: float  # the best second price without seeing the time
     blind_profit: float
@@ -82,9 +89,13 @@ class Revealed:
     def second_price(self, rt: float) -> float:
         return float(self.buyers.best_price(self.posterior(rt).to_numpy())[0])
 
-    def table(self, times: Sequence[float] = ()) -> pd.DataFrame:
-        """At those times; by default, at five quantiles of the time of a rejection."""
-        times = times or [
+    def plot(self) -> "Figure":
+        from analysis.diffusion.figures import leak
+
+        return leak({"": self})
+
+    def tabulate(self) -> pd.DataFrame:
+        times = self.rt or [
             float(np.interp(q, self.curve["quantile"], self.curve["rt"]))
             for q in (0.1, 0.3, 0.5, 0.7, 0.9)
         ]
@@ -93,24 +104,24 @@ class Revealed:
         ]
         return pd.DataFrame(rows, columns=["rt", "mean_value", "second_price"])
 
-    def to_dict(self, times: Sequence[float] = ()) -> dict[str, Any]:
-        names = ("price", "rejections", "blind_price", "blind_profit", "informed_profit", "gain")
-        return {
-            **{name: getattr(self, name) for name in names},
-            "values": self.buyers.values.tolist(),
-            "times": [
-                {**row, "posterior": self.posterior(row["rt"]).tolist()}
-                for row in self.table(times).to_dict("records")
-            ],
-        }
+    def derived(self) -> dict[str, Any]:
+        rows = self.tabulate().to_dict("records")
+        times = [{**row, "posterior": self.posterior(row["rt"]).tolist()} for row in rows]
+        buyers = vars(self.buyers)
+        return {"gain": self.gain, "values": buyers["values"], "times": times, "buyers": buyers}
 
-    def summary(self, times: Sequence[float] = ()) -> str:
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any], **rebuilt: Any) -> "Revealed":
+        parts: Any = {k: math.inf if v is None else np.array(v) for k, v in saved["buyers"].items()}
+        return revealed(Buyers(**parts), saved["price"], saved["discount"], tuple(saved["rt"]))
+
+    def lines(self) -> list[str]:
         lines = [
             f"A first price of {self.price:g} is rejected by {self.rejections:.0%} of buyers",
             "",
         ]
         lines.append("  rejected after   mean value   best second price")
-        for rt, value, price in self.table(times).itertuples(index=False):
+        for rt, value, price in self.tabulate().itertuples(index=False):
             lines.append(f"  {rt:>12.3g} s   {value:>10.1f}   {price:>17g}")
         lines += [
             "",
@@ -118,7 +129,7 @@ class Revealed:
             f"{self.blind_profit:.3f} a rejection.",
             f"Seeing it earns {self.informed_profit:.3f}: a gain of {self.gain:.3f}.",
         ]
-        return Text("\n".join(lines))
+        return lines
 
 
 def buyers_facing(source: Fit | DriftDiffusion, design: pd.DataFrame) -> Buyers:
@@ -150,16 +161,33 @@ def reveal(
     price: float,
     values: Sequence[float] = range(1, 101),
     discount: float = 0.8,
+    rt: Sequence[float] = (),
     **columns: Any,
 ) -> Revealed:
-    """`columns` gives whatever else the model depends on, such as `rt_visible=1`."""
+    """What the time of a rejection tells a seller, and what that is worth.
+
+    Args:
+        source: A fit, or a model with every parameter fixed.
+        price: The first price, which was rejected.
+        values: The buyer's equally likely values.
+        discount: On second-stage profits.
+        rt: The times to tabulate, in seconds; by default, five quantiles.
+        columns: Whatever else the model depends on.
+
+    Example:
+        >>> analysis.reveal(fit, price=45, rt_visible=1).second_price(1.5)
+    """
     if not 1 < len(values) <= MOST_VALUES:
         raise Refusal(f"give between 2 and {MOST_VALUES:,} possible values")
     if not (math.isfinite(price) and 0 < discount <= 1):
         raise Refusal("the price must be a number, and the discount above 0 and at most 1")
     worth = np.sort(np.asarray(values, float))
     design = pd.DataFrame({"value": worth, "price": price, "surplus": worth - price, **columns})
-    buyers = buyers_facing(source, design)
+    return revealed(buyers_facing(source, design), price, discount, tuple(rt))
+
+
+def revealed(buyers: Buyers, price: float, discount: float, times: tuple[float, ...]) -> Revealed:
+    worth = buyers.values
 
     longest = min(6 * buyers.boundary**2, buyers.deadline - buyers.delay)
     edges = np.r_[
@@ -186,6 +214,8 @@ def reveal(
     }
     return Revealed(
         price=float(price),
+        discount=discount,
+        rt=times,
         rejections=rejections,
         blind_price=float(blind_price),
         blind_profit=float(discount * blind_revenue / rejections),

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from analysis.diffusion.theory.field import Offers, offer_terms, pointwise
 from analysis.estimation.clusters import Clusters
 from analysis.estimation.likelihood import Likelihood, Parameter, Surface
 from analysis.estimation.sampling import RESAMPLED, importance_sample, sample, waic_terms
 from analysis.estimation.search import maximise
-from analysis.theory.diffusion_field import Offers, offer_terms, pointwise
 
 HOUR = 3600.0
 # Each model's coefficients of the Gamma's log shape.
@@ -86,7 +86,7 @@ class Seller:
         )
         surface = Surface(likelihood, {})
         peak = maximise(surface, rng).point
-        curvature = -surface.derivative(lambda u: surface.climb(u)[1], peak, 1e-4)
+        curvature = -surface.derivative(lambda u: surface.with_gradient(u)[1], peak, 1e-4)
         sizes, axes = np.linalg.eigh((curvature + curvature.T) / 2)
         # The search's unit is two prior SDs, in which the prior alone has a curvature of 4.
         root = surface.slopes(peak)[:, None] * axes / np.sqrt(np.fmax(sizes, 4))

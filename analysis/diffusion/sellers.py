@@ -1,21 +1,21 @@
 """The four models of non-decision time, fitted seller by seller and compared by WAIC."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
+from analysis.diffusion.kinds import KIND
 from analysis.diffusion.seller import HOUR, MODELS, Seller, shape_covariates
+from analysis.diffusion.theory import wiener
 from analysis.estimation.parallel import in_parallel
-from analysis.estimation.results import Text, plain
+from analysis.estimation.results import Result, saved_table
+from analysis.estimation.sampling import check_installed
 from analysis.reading.cells import numbers, refuse_where, require
-from analysis.reading.kinds.choice_and_time import KIND
-from analysis.theory import wiener
-from kstep import Refusal, __version__
+from kstep import Refusal
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,17 +24,17 @@ RELATED = ("drift_intercept", "drift_ratio", "boundary", "start", "non_decision"
 FEWEST_ANSWERS = 10
 
 
-@dataclass(frozen=True, eq=False)
-class Sellers:
-    table: pd.DataFrame = field(repr=False)  # a row for each seller and model; times in hours
+@dataclass(frozen=True, eq=False, repr=False)
+class Sellers(Result):
+    """`table` has a row for each seller and model. Times are in hours."""
+
+    frame: pd.DataFrame = saved_table("table")
     seed: int
-    notes: tuple[str, ...]
-    version: str = __version__
 
     @property
     def best(self) -> pd.DataFrame:
         """Each seller's row for the model with the lowest WAIC."""
-        return self.table[self.table["best"]].set_index("seller")
+        return self.frame[self.frame["best"]].set_index("seller")
 
     def chosen(self) -> pd.Series:
         """How many sellers each model fits best."""
@@ -59,23 +59,15 @@ class Sellers:
 
         return by_experience(self.best)
 
-    def save(self, path: str | Path) -> None:
-        from analysis.reporting.saving import save
+    def derived(self) -> dict[str, Any]:
+        return {
+            "sellers": len(self.best),
+            "converged": bool(self.frame["converged"].all()),
+            "chosen": self.chosen().to_dict(),
+            "experience": self.experience().to_dict("index"),
+        }
 
-        save(self, path)
-
-    def to_dict(self) -> dict[str, Any]:
-        return plain(
-            {
-                "sellers": len(self.best),
-                "converged": bool(self.table["converged"].all()),
-                "chosen": self.chosen().to_dict(),
-                "experience": self.experience().to_dict("index"),
-                **{name: getattr(self, name) for name in ("seed", "version", "notes")},
-            }
-        )
-
-    def summary(self) -> str:
+    def lines(self) -> list[str]:
         lines = [
             f"Non-decision time of {len(self.best):,} sellers: the model with the lowest WAIC",
             "",
@@ -88,7 +80,7 @@ class Sellers:
             lines.append(
                 f"  {name:<16} {rho:>6.2f}  95% interval [{low:.2f}, {high:.2f}], p {p:.2g}"
             )
-        return Text("\n".join([*lines, *(f"Note: {note}" for note in self.notes)]))
+        return lines
 
 
 def checked(offers: pd.DataFrame) -> pd.DataFrame:
@@ -132,9 +124,19 @@ def fit_seller(seller: Hashable, offers: pd.DataFrame, seed: int) -> list[dict[s
 
 
 def fit_sellers(offers: pd.DataFrame, min_answers: int = 50, seed: int = 0) -> Sellers:
-    """Takes seller, accepted, rt (s), ratio and hour; optionally deadline (s) and experience."""
+    """Fits four models of non-decision time to each seller, and compares them by WAIC.
+
+    Args:
+        offers: With seller, accepted, rt (s), ratio and hour; optionally deadline and experience.
+        min_answers: Sellers with fewer are left out.
+        seed: For the sampling.
+
+    Example:
+        >>> analysis.fit_sellers(ebay.offers).chosen()
+    """
     if min_answers < FEWEST_ANSWERS or seed < 0:
         raise Refusal(f"min_answers must be {FEWEST_ANSWERS} or more, and the seed 0 or more")
+    check_installed()
     offers = checked(offers)
     answers = offers.groupby("seller")["accepted"].count()
     enough = answers.index[answers >= min_answers]
@@ -153,7 +155,7 @@ def fit_sellers(offers: pd.DataFrame, min_answers: int = 50, seed: int = 0) -> S
         notes.append(f"Left out {few:,} of the sellers: fewer than {min_answers} answers.")
     if failed := (~fits["converged"]).sum():
         notes.append(f"{failed:,} of the {len(fits):,} fits did NOT converge; see that column.")
-    return Sellers(fits, seed, tuple(notes))
+    return Sellers(fits, seed, notes=tuple(notes))
 
 
 def simulate_offers(design: pd.DataFrame, seed: int = 0, **values: float) -> pd.DataFrame:

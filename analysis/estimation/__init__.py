@@ -1,1 +1,1 @@
-"""One optimiser, intervals and model comparison."""
+"""What every family shares: models, results, search, intervals, folds and parallel runs."""

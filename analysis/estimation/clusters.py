@@ -5,6 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from analysis.reading.cells import filled
+from analysis.reading.people import codes, people
+
 FEWEST = 5  # with fewer clusters, their spread says almost nothing
 ENOUGH = 20
 
@@ -14,6 +17,7 @@ class Clusters:
     codes: np.ndarray | None = None  # each term's cluster, from 0; None if terms are independent
     unit: str = "decision"
     notes: tuple[str, ...] = ()
+    met: bool = False  # whether a cluster is several people who could meet
 
     @property
     def count(self) -> int:
@@ -29,24 +33,6 @@ class Clusters:
         if self.codes is None:
             return "decisions taken as independent"
         return f"clustered by {self.unit} ({self.count:,} clusters)"
-
-
-def codes(data: pd.DataFrame, *columns: str) -> np.ndarray:
-    """Numbers the distinct combinations of those of the columns that exist, from 0."""
-    combined = np.zeros(len(data), np.int64)
-    for column in columns:
-        if column in data:
-            values, distinct = pd.factorize(data[column], use_na_sentinel=False)
-            combined = pd.factorize(combined * len(distinct) + values)[0]
-    return combined
-
-
-def people(data: pd.DataFrame) -> np.ndarray:
-    """Each row's person. A row that names nobody is a person of its own."""
-    if "participant" not in data:
-        return np.arange(len(data))
-    named = codes(data, "file", "session", "participant")
-    return pd.factorize(np.where(data["participant"].isna(), -1 - np.arange(len(data)), named))[0]
 
 
 def clusters(
@@ -70,9 +56,15 @@ def clusters(
         if count >= FEWEST:
             if count < ENOUGH:
                 notes.append(f"Only {count} clusters: the intervals are approximate.")
-            return Clusters(members, unit, tuple(notes))
+            return Clusters(members, unit, tuple(notes), unit not in ("participant", "game"))
         notes.append(
             f"Too few clusters ({count}) to cluster by {unit}: the intervals ignore dependence "
             "at that level and may be too narrow."
         )
     return Clusters(notes=tuple(notes))
+
+
+def clusters_by_round(data: pd.DataFrame) -> Clusters:
+    """From the second round on, people who get feedback have seen each other's play."""
+    later = (filled(data, "round", 1) > 1) & (filled(data, "feedback", 1) == 1)
+    return clusters(data, interacted=bool(later.any()))

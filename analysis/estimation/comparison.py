@@ -2,57 +2,62 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
-from analysis import registry
-from analysis.estimation.clusters import codes, people
+from analysis.estimation.fits import Fit
+from analysis.estimation.folds import generator, later_rounds, split
+from analysis.estimation.model import Model
+from analysis.estimation.names import model_from_text
 from analysis.estimation.parallel import in_parallel
-from analysis.estimation.results import Fit, Saved, Text, plain
-from analysis.games.choices import MatrixGames
-from analysis.games.design import game_numbers
-from analysis.learning.contest import later_rounds, learning_models
-from analysis.model import Model
-from analysis.reading.cells import column_name
+from analysis.estimation.results import Result, loaded, plain, saved_table
 from analysis.reading.kind import recognise
-from kstep import Refusal
+from kstep import Refusal, catalogue
+from kstep.games.sheets import column_name
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-FEWEST_GAMES = 4  # with fewer, people are held out instead
+INDEPENDENT = "AIC and BIC count decisions as independent, so they overstate differences."
 
 
-@dataclass(frozen=True, eq=False)
-class Comparison(Saved):
-    table: pd.DataFrame  # one row a model, the best first
-    fits: Mapping[str, Fit]
-    data_notes: tuple[str, ...]  # on which rows were used
-    notes: tuple[str, ...]
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Result):
+    """Models side by side. `table` has a row for each, the best first, and `fits` their fits."""
 
-    def to_dict(self) -> dict[str, Any]:
-        rows = self.table.reset_index().to_dict("records")
-        models = [{**self.fits[row["model"]].to_dict(), **row} for row in rows]
-        return plain({"n": models[0]["n"], "models": models, "notes": self.data_notes + self.notes})
+    frame: pd.DataFrame = saved_table("models", "model")
+    fits: Mapping[str, Fit] = field(repr=False)
+    data_notes: tuple[str, ...]  # those of the notes that say which rows were used
 
-    def summary(self) -> str:
-        places = {c: 2 if re.search("loglik|ic$", c) else 4 for c in self.table.columns[1:]}
+    @property
+    def model_notes(self) -> tuple[str, ...]:
+        return self.notes[len(self.data_notes) :]
+
+    def derived(self) -> dict[str, Any]:
+        models = [
+            {**self.fits[row["model"]].to_dict(), "name": self.fits[row["model"]].model.name, **row}
+            for row in plain(self.frame)
+        ]
+        return {"n": models[0]["n"], "models": models, "columns": [*self.frame]}
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any], **rebuilt: Any) -> Self:
+        result = super().from_dict(saved, fits={m["model"]: loaded(m) for m in saved["models"]})
+        return replace(result, frame=result.frame[saved["columns"]])
+
+    def lines(self) -> list[str]:
+        places = {c: 2 if re.search("loglik|ic$", c) else 4 for c in self.frame.columns[1:]}
         formats: Any = {column: f"{{:.{digits}f}}".format for column, digits in places.items()}
-        table = self.table.rename_axis(None).to_string(formatters=formats, na_rep="")
+        table = self.frame.rename_axis(None).to_string(formatters=formats, na_rep="")
         n = next(iter(self.fits.values())).n
-        lines = [f"{n:,} decisions; the best model is first", "", table, ""]
-        return Text(
-            "\n".join([*lines, *(f"Note: {note}" for note in self.data_notes + self.notes)])
-        )
-
-    __repr__ = summary
+        return [f"{n:,} decisions; the best model is first", "", table, ""]
 
     def plot(self) -> "Figure":
         """How far each model is behind the best."""
-        from analysis.reporting.style import literal, panels
+        from analysis.output.style import literal, panels
 
         held = "held_out_loglik" in self.table
         scores = self.table["held_out_loglik" if held else "bic"]
@@ -75,20 +80,30 @@ def compare(
     seed: int = 0,
     intervals: bool = False,
 ) -> Comparison:
-    """With no models, all that explain this kind of table. With 0 folds, nothing is held out.
+    """Ranks models by how well they predict held-out decisions, and gives their AIC and BIC.
 
-    `hold_out` names a column whose values stay together; by default, games or else people.
+    Args:
+        models: Those to compare; None takes all that suit this table.
+        data: A table of decisions. Only the rows that every model explains are used.
+        folds: For cross-validation; 0 holds nothing out.
+        hold_out: A column whose values stay together; by default, games or else people.
+        rounds: `first` leaves out decisions made after feedback, and `all` keeps them.
+        seed: For folds and starts.
+        intervals: Whether the fits get intervals.
+
+    Example:
+        >>> analysis.compare([analysis.Nash(), analysis.QRE()], table).table
     """
     if folds < 0 or folds == 1:
         raise Refusal(f"folds must be 0, or at least 2, not {folds}")
     asked = list(dict.fromkeys(models or ()))
     if not asked and rounds != "first":
-        asked = learning_models(data)  # none, unless most decisions followed feedback
+        asked = contenders(data)
     models = asked or usual_models(recognise(data).name)
-    learning = any(hasattr(model, "learns") for model in models)
+    learning = any(model.learns for model in models)
     hold_out = hold_out or ("participant" if learning else None)
     if rounds:
-        models = [m.replace(rounds=rounds) if "rounds" in m.options else m for m in models]
+        models = [m.replace(rounds=rounds) if m.picks_rounds else m for m in models]
     data_notes: list[str] = []
     notes = []
     if not asked:
@@ -100,11 +115,13 @@ def compare(
         data, excluded = model.checked(data)
         data, left_out = model.select(data)
         data_notes += excluded + left_out
-    fold, what = np.zeros(len(data), int), ""
+    fold, what, kind = np.zeros(len(data), int), "", models[0].kind(data)
     if folds:
-        units, what = held_out_units(data, models[0].kind(data).name, hold_out)
+        if hold_out and column_name(hold_out) not in data:
+            raise Refusal(f"there is no column {hold_out!r} to hold out")
+        units, what = kind.held_out(data, column_name(hold_out or ""))
         count = units.max() + 1
-        fold = np.random.default_rng(abs(seed)).permutation(count)[units] % folds
+        fold = split(generator(seed).permutation(count), folds)[units]
         notes.append(
             f"Held out: {count:,} {what}, in {min(folds, count)} folds."
             if count > 1
@@ -127,7 +144,7 @@ def compare(
         fits[label] = fit
         on_later = {"later_loglik": scores.pop()[0]} if later.any() else {}
         row = {"parameters": fit.size, "loglik": fit.loglik, "aic": fit.aic, "bic": fit.bic}
-        if (errors := squared_errors(fit.fitted, data)).size:
+        if (errors := kind.squared_errors(data, fit.fitted.predict)).size:
             row["mse"] = errors.mean()
         if fold.any():
             row["held_out_loglik"] = sum(loglik for loglik, _ in scores)
@@ -135,36 +152,28 @@ def compare(
                 row["held_out_mse"] = np.concatenate([part for _, part in scores]).mean()
         rows[label] = row | on_later
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
-    if "held_out_mse" in table and what == "games":
-        notes += add_completeness(table, data)
+    if "held_out_mse" in table:
+        notes += add_completeness(table, *kind.error_range(data, what))
     order = -table["held_out_loglik"] if fold.any() else table["bic"]
     notes += [f"{label} did not converge." for label, fit in fits.items() if not fit.converged]
-    notes.append("AIC and BIC count decisions as independent, so they overstate differences.")
-    return Comparison(
-        table.loc[order.sort_values().index], fits, tuple(dict.fromkeys(data_notes)), tuple(notes)
-    )
+    on_data, best_first = tuple(dict.fromkeys(data_notes)), table.loc[order.sort_values().index]
+    return Comparison(best_first, fits, on_data, notes=(*on_data, *notes, INDEPENDENT))
+
+
+def contenders(data: pd.DataFrame) -> list[Model]:
+    """The models that a family puts forward for this table, if any does, and the study's own."""
+    kind = recognise(data).name
+    for cls in catalogue.MODELS.values():
+        if kind in cls.kinds and (names := cls.contenders(data)):
+            own = [c for c in catalogue.MODELS.own().values() if c.compared and kind in c.kinds]
+            return [*map(model_from_text, names), *(c() for c in own if c.learns)]
+    return []
 
 
 def usual_models(kind: str) -> list[Model]:
-    classes = [registry.model_class(name) for name in registry.models()]
-    if models := [cls() for cls in classes if cls.compared and kind in cls.kinds]:
+    if models := [cls() for cls in catalogue.MODELS.values() if cls.compared and kind in cls.kinds]:
         return models
     raise Refusal(f"there are no models to compare on a {kind} table")
-
-
-def held_out_units(data: pd.DataFrame, kind: str, column: str | None) -> tuple[np.ndarray, str]:
-    """Numbers the units that must stay together, and says what they are."""
-    name = column_name(column or "")
-    if name and name not in data:
-        raise Refusal(f"there is no column {column!r} to hold out")
-    # An entry game's capacities are points on one curve, so there it is people who are held out.
-    if kind == "matrix_games" and name in ("", "game"):
-        games = game_numbers(data, kind)
-        if name or games.max() + 1 >= FEWEST_GAMES or "count_1" in data:
-            return games, "games"
-    if name in ("", "participant"):
-        return people(data), "participants" if "participant" in data else "decisions"
-    return codes(data, name), f"values of {name}"
 
 
 def fit_or_fold(
@@ -181,35 +190,16 @@ def held_out(
     """One fold. It depends on its arguments alone, so folds may run in any order or process."""
     trained = model.fit_checked(data[~test], [], seed, intervals=False).fitted
     scored = trained.fit_checked(data[test], [], seed, intervals=False)
-    return scored.loglik, squared_errors(trained, data[test])
+    return scored.loglik, model.kind(data).squared_errors(data[test], trained.predict)
 
 
-def add_completeness(table: pd.DataFrame, data: pd.DataFrame) -> list[str]:
+def add_completeness(table: pd.DataFrame, chance: float, noise: float) -> list[str]:
     """Sets each held-out error between that of random choice and that of sampling noise alone."""
-    chance = squared_errors(registry.model_from_text("uniform"), data).mean()
     if chance == 0:
         return []
     table["held_out_r2"] = 1 - table["held_out_mse"] / chance
-    games = MatrixGames(data)
-    chosen = games.observed()
-    if ((totals := chosen.sum(axis=0)) <= 1).any():
+    if np.isnan(noise):
         return [f"Random choice has an MSE of {chance:.4f}."]
-    variances = (chosen / totals * (1 - chosen / totals)).sum(axis=0) / games.matrices.sizes[0]
-    noise = (variances / (totals - 1)).mean()
     if noise < chance:
         table["completeness"] = (chance - table["held_out_mse"]) / (chance - noise)
     return [f"Random choice has an MSE of {chance:.4f}; sampling noise alone gives {noise:.4f}."]
-
-
-def squared_errors(model: Model, data: pd.DataFrame) -> np.ndarray:
-    """For each matrix game and role, the mean squared gap between predicted and observed shares."""
-    if model.kind(data).name != "matrix_games":
-        return np.empty(0)
-    games = MatrixGames(data)
-    people_in_row = games.counts.sum(axis=1, keepdims=True)
-    actions = [f"p_{i + 1}" for i in range(games.counts.shape[1])]
-    predicted = model.predict(data).reindex(columns=actions)  # a table may have unused columns
-    gaps = predicted.to_numpy() * people_in_row - games.counts
-    totals = games.observed().sum(axis=0)
-    sums = np.array([np.bincount(games.game, column) for column in gaps.T])[:, totals > 0]
-    return np.nanmean((sums / totals[totals > 0]) ** 2, axis=0)

@@ -1,6 +1,7 @@
 """Points joblib at a Dask cluster."""
 
 import contextlib
+import inspect
 import logging
 import signal
 from collections.abc import Iterator
@@ -8,7 +9,7 @@ from typing import Any
 
 import joblib
 
-from kstep import Refusal, __version__
+from kstep import Refusal, __version__, catalogue
 
 PATIENCE = 10  # seconds for the scheduler to answer
 
@@ -63,3 +64,11 @@ def check_workers(client: Any) -> None:
     for worker, found in client.run(installed).items():
         if found != f"kstep {__version__}":
             raise Refusal(f"the worker {worker} has {found}; install kstep {__version__} there")
+    ours = extension_sources()
+    for worker, found in client.run(extension_sources).items():
+        if ours and found != ours:
+            raise Refusal(f"the worker {worker} lacks your extensions; start it in the study")
+
+
+def extension_sources() -> list[str]:
+    return [inspect.getsource(module) for module in catalogue.extensions()]

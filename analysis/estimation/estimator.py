@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from analysis.estimation.fits import Fit
+from analysis.estimation.folds import generator
 from analysis.estimation.intervals import (
     DRAWS,
     TIE,
@@ -16,12 +18,11 @@ from analysis.estimation.intervals import (
     sandwich,
 )
 from analysis.estimation.likelihood import IMPOSSIBLE, Surface
-from analysis.estimation.results import Fit
-from analysis.estimation.search import Peak, across_jumps, maximise
+from analysis.estimation.search import Optimum, across_jumps, maximise
 from kstep import Refusal
 
 if TYPE_CHECKING:
-    from analysis.model import Model
+    from analysis.estimation.model import Model
 
 SHARP = 0.1  # on a logarithmic scale, an error below this is small enough for a parabola
 
@@ -37,11 +38,9 @@ class Uncertainty:
 
 
 def estimate(model: "Model", data: pd.DataFrame, seed: int, intervals: bool) -> Fit:
-    if seed < 0:
-        raise Refusal(f"the seed must be 0 or more, not {seed}")
     likelihood = model.likelihood(data)
     surface = Surface(likelihood, model.fixed)
-    free, rng = surface.free, np.random.default_rng(seed)
+    free, rng = surface.free, generator(seed)
     if len(free) == 1 and free[0].jumps:
         peak, spread = search_and_resample(surface, rng, intervals)
     else:
@@ -55,8 +54,13 @@ def estimate(model: "Model", data: pd.DataFrame, seed: int, intervals: bool) -> 
     ends = {free[i].name: (free[i].value(a), free[i].value(b)) for i, (a, b) in spread.ends.items()}
     bound = [p.name for p, hit in zip(free, on_bound(surface, peak.point), strict=True) if hit]
     unidentified = [p.name for p in free if ends.get(p.name) == (p.low, p.high)]
-    notes = [*likelihood.notes, *(likelihood.clusters.notes if ends else ())]
-    for p in free:
+    lost, why = model.unidentified({name: ends.get(name, (v, v)) for name, v in params.items()})
+    lost = [p.name for p in free if p.name in lost]
+    ends |= {p.name: (p.low, p.high) for p in free if p.name in lost and p.name in ends}
+    notes = [f"{name} plays no part in these data." for name in model.fixed if name not in names]
+    notes += [*likelihood.notes, *(likelihood.clusters.notes if ends else ())]
+    notes += [f"The data cannot identify {' or '.join(lost)}, since {why}."] * bool(lost)
+    for p in (p for p in free if p.name not in lost):
         if p.name in unidentified:
             notes.append(f"{p.name} is not identified: no value in its range can be ruled out.")
         elif p.unit and p.name in ends and ends[p.name][1] == p.high:
@@ -67,6 +71,7 @@ def estimate(model: "Model", data: pd.DataFrame, seed: int, intervals: bool) -> 
         notes.append("The search did not converge: do not rely on these estimates.")
     weights = likelihood.weights
     n = len(surface.terms(peak.point)) if weights is None else round(float(weights.sum()), 6)
+    errors = {free[i].name: e * free[i].slope(peak.point[i]) for i, e in spread.errors.items()}
     covariance = None
     if spread.covariance is not None:
         slopes, labels = surface.slopes(peak.point), [p.name for p in free]
@@ -77,29 +82,30 @@ def estimate(model: "Model", data: pd.DataFrame, seed: int, intervals: bool) -> 
         params=params,
         free=tuple(p.name for p in free),
         intervals=ends,
-        errors={free[i].name: e * free[i].slope(peak.point[i]) for i, e in spread.errors.items()},
+        errors={name: error for name, error in errors.items() if name not in lost},
         loglik=peak.height,
         n=int(n) if n == int(n) else n,
         converged=peak.converged,
         on_bound=tuple(bound),
-        unidentified=tuple(unidentified),
+        unidentified=tuple(dict.fromkeys([*unidentified, *lost])),
         method=f"maximum likelihood ({peak.method})",
         interval_method=f"{spread.method}; {likelihood.clusters}" if ends else "",
         seed=seed,
         notes=tuple(notes),
         covariance=covariance,
+        clusters=likelihood.clusters,
     )
 
 
 def search_and_resample(
     surface: Surface, rng: np.random.Generator, intervals: bool
-) -> tuple[Peak, Uncertainty]:
+) -> tuple[Optimum, Uncertainty]:
     """Where the likelihood jumps, neither a local search nor its curvature means anything."""
     bootstrap = Bootstrap(surface, rng)
     points, sums = across_jumps(surface, bootstrap.sums)
     heights = sums.sum(axis=1)
     best = points[[np.argmax(heights >= heights.max() - TIE)]]
-    peak = Peak(best, surface.height(best), True, "global grid search")
+    peak = Optimum(best, surface.height(best), True, "global grid search")
     if not intervals:
         return peak, Uncertainty()
     low, high = bootstrap.interval(points, sums)
@@ -114,7 +120,7 @@ def search_and_resample(
     return peak, Uncertainty({0: ends}, method=method)
 
 
-def smooth_intervals(surface: Surface, peak: Peak) -> Uncertainty:
+def smooth_intervals(surface: Surface, peak: Optimum) -> Uncertainty:
     """Sandwich intervals; the profile likelihood where a parabola does not describe the peak."""
     t = critical(surface.likelihood.clusters)
     covariance, inflation, regular = sandwich(surface, peak.point)
@@ -123,16 +129,16 @@ def smooth_intervals(surface: Surface, peak: Peak) -> Uncertainty:
     for i, (centre, error) in enumerate(zip(peak.point, errors, strict=True)):
         cutoff = inflation[i] * t**2 / 2
         # A second peak of nearly the same height belongs in the interval too.
-        rivals = [
-            replace(rival, height=peak.height)
-            for rival in peak.rivals
-            if rival.height > peak.height - cutoff and abs(rival.point[i] - centre) > t * error
+        others = [
+            replace(other, height=peak.height)
+            for other in peak.others
+            if other.height > peak.height - cutoff and abs(other.point[i] - centre) > t * error
         ]
         ends = []
-        if regular[i] and not rivals:
+        if regular[i] and not others:
             ends, spread.errors[i] = [centre - t * error, centre + t * error], float(error)
         if not ends or (surface.free[i].rugged and error > SHARP):
-            for top in (peak, *rivals):
+            for top in (peak, *others):
                 ends += profile(surface, top, i, inflation[i])
             profiled.append(surface.free[i].name)
         spread.ends[i] = min(ends), max(ends)

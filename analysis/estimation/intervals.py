@@ -7,7 +7,7 @@ from scipy import special
 
 from analysis.estimation.clusters import Clusters
 from analysis.estimation.likelihood import Surface
-from analysis.estimation.search import Peak, ascend
+from analysis.estimation.search import Optimum, ascend
 
 DRAWS = 999
 MOST_BLOCKS = 1000
@@ -53,7 +53,7 @@ def sandwich(surface: Surface, point: np.ndarray) -> Sandwich:
     inside = np.flatnonzero(~on_bound(surface, point) & (np.diag(independent) > 1e-8))
     if len(inside):
         block = np.ix_(inside, inside)
-        curvature = -surface.derivative(lambda u: surface.climb(u)[1], point, 1e-4)[block]
+        curvature = -surface.derivative(lambda u: surface.with_gradient(u)[1], point, 1e-4)[block]
         sizes, axes = np.linalg.eigh((curvature + curvature.T) / 2)
         firm = sizes > 1e-4
         bread = (axes[:, firm] / sizes[firm]) @ axes[:, firm].T
@@ -66,7 +66,7 @@ def sandwich(surface: Surface, point: np.ndarray) -> Sandwich:
     return Sandwich(covariance, design_effects(meat, independent), regular)
 
 
-def profile(surface: Surface, peak: Peak, index: int, inflation: float) -> tuple[float, float]:
+def profile(surface: Surface, peak: Optimum, index: int, inflation: float) -> tuple[float, float]:
     """The values that a likelihood ratio test, scaled for clustering, does not reject."""
     centre, clusters = peak.point[index], surface.likelihood.clusters
     others, cutoff = np.delete(peak.point, index), critical(clusters) ** 2 / 2

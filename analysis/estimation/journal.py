@@ -5,9 +5,12 @@ import hashlib
 import os
 import pickle
 import shutil
+import site
 import sys
 import time
+from collections.abc import Iterable
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import cloudpickle
@@ -18,6 +21,9 @@ from kstep import __version__
 
 SAVE_EVERY = 2.0  # seconds; a shorter run writes nothing
 KEPT_DAYS = 30
+OURS = tuple(
+    f"{Path(__file__).parents[2] / name}{os.sep}" for name in ("analysis", "kstep", "kstep_cli")
+)
 
 
 def home() -> Path:
@@ -26,20 +32,39 @@ def home() -> Path:
     )
 
 
+def edits(paths: Iterable[Path]) -> list[tuple[int, str, int]]:
+    return sorted((path.stat().st_mtime_ns, path.name, path.stat().st_size) for path in paths)
+
+
 @functools.cache
 def code_stamp() -> bytes:
-    """Changes with any edit or upgrade, after which earlier results cannot be trusted."""
-    root = Path(__file__).parents[2]
-    sources = [*(root / "analysis").rglob("*.py"), *(root / "kstep" / "games").glob("*.py")]
-    edited = sorted(path.stat().st_mtime_ns for path in sources)
-    return repr((__version__, np.__version__, sys.version, edited)).encode()
+    """Changes with any edit or upgrade of kstep, after which earlier results cannot be trusted."""
+    sources = [path for folder in OURS for path in Path(folder).rglob("*.py")]
+    return repr((__version__, np.__version__, sys.version, edits(sources))).encode()
+
+
+def own_code_stamp(started: float) -> bytes:
+    """The same for the user's own modules, which a job names without holding their code.
+
+    The files beside them count too, since a task may import one only when it runs.
+    """
+    installed = (*OURS, sys.prefix, sys.base_prefix, site.getusersitepackages())
+    specs = [vars(m).get("__spec__") for m in list(sys.modules.values()) if type(m) is ModuleType]
+    own = [s for s in specs if s and s.has_location and not s.origin.startswith(installed)]
+    folders = {Path(spec.origin).parent for spec in own}
+    if (script := Path(sys.argv[0]).resolve()).suffix == ".py":
+        folders |= {script.parent} if not str(script).startswith(installed) else set()
+    edited = edits(path for folder in folders for path in folder.glob("*.py") if path.exists())
+    # After an edit, this process may be running the old code or, once reloaded, the new.
+    stale = edited and edited[-1][0] > started * 1e9
+    return repr((edited, stale and (started, [id(spec) for spec in own]))).encode()
 
 
 class Journal:
-    """Named by a digest of the whole job, so other data, options or seeds never share one."""
+    """Named by a digest of the whole job, so other data, code, options or seeds never share one."""
 
-    def __init__(self, job: object) -> None:
-        digest = hashlib.sha256(code_stamp())
+    def __init__(self, job: object, started: float) -> None:
+        digest = hashlib.sha256(code_stamp() + own_code_stamp(started))
         digest.update(cloudpickle.dumps(job))
         self.folder = home() / f"run-{digest.hexdigest()[:32]}"
         self.unsaved: dict[int, Any] = {}

@@ -9,6 +9,7 @@ import numpy as np
 
 from analysis.estimation.clusters import Clusters
 
+TINY = 1e-300  # keeps the log finite where a chance has underflowed
 IMPOSSIBLE = -1e100  # stands in for a log-likelihood of minus infinity, which optimisers dislike
 
 
@@ -18,6 +19,9 @@ class Parameter:
 
     With a `unit`, the search and the intervals use a scale that is linear below that value and
     logarithmic above it. `jumps` says that the likelihood is not continuous in this parameter.
+
+    Example:
+        >>> Parameter("share", 0, 1), Parameter("noise", 0.01, 100, typical=(1, 10), unit=1)
     """
 
     name: str
@@ -98,14 +102,14 @@ class Surface:
             return possible(self.likelihood.total(self.values(point))[0])
         return possible(self.weighted(self.terms(point)).sum())
 
-    def climb(self, point: np.ndarray) -> tuple[float, np.ndarray]:
+    def with_gradient(self, point: np.ndarray) -> tuple[float, np.ndarray]:
         """The height and its gradient."""
         if self.likelihood.total:
             height, gradient = self.likelihood.total(self.values(point))
             return possible(height), np.nan_to_num(gradient[self.places] * self.slopes(point))
         return self.height(point), np.nan_to_num(self.weighted(self.scores(point)).sum(axis=0))
 
-    def feel(self, point: np.ndarray) -> tuple[float, np.ndarray]:
+    def with_differences(self, point: np.ndarray) -> tuple[float, np.ndarray]:
         """The height and a cheap gradient, by steps away from the upper bounds."""
         height, steps = self.height(point), np.where(point + 1e-7 < self.high, 1e-7, -1e-7)
         beside = np.array([self.height(point + shift) for shift in np.diag(steps)])

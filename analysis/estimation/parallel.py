@@ -4,6 +4,7 @@ Each task carries its own seed and gets one thread, so where it runs changes not
 """
 
 import contextlib
+import os
 import signal
 import sys
 import time
@@ -11,10 +12,11 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-from analysis.progress import track
-from kstep import Refusal
+from analysis.output.progress import track
+from kstep import Refusal, catalogue
 
 if TYPE_CHECKING:
     from analysis.estimation.journal import Journal
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Task = tuple[Any, ...]
 Backend = Literal["auto", "threading", "loky", "sequential"]
+STARTED = time.time()
 START_UP = 2.5  # seconds that a new process needs to import the numerical libraries
 
 
@@ -38,9 +41,15 @@ IN_TASK = ContextVar("in_task", default=False)
 
 @contextlib.contextmanager
 def computing(cores: int | None = None, cluster: Any = None) -> Iterator[None]:
-    """Where the work inside runs. `cluster` is a Dask scheduler's address, "local" or a Client.
+    """Says where the work inside runs. Finished parts are kept until all of it has succeeded.
 
-    Finished parts of the work are remembered until the whole of it has succeeded.
+    Args:
+        cores: How many to use; by default, all.
+        cluster: A Dask scheduler's address, "local", or a Client.
+
+    Example:
+        >>> with analysis.computing(cores=2):
+        ...     analysis.compare(None, table)
     """
     if cores is not None and cores < 1:
         raise Refusal(f"cores must be 1 or more, not {cores}")
@@ -73,7 +82,7 @@ def in_parallel(
     from analysis.estimation.journal import Journal
     from analysis.estimation.search import thread_pools
 
-    machines, journal = MACHINES.get(), Journal((function, tasks))
+    machines, journal = MACHINES.get(), Journal((function, tasks), STARTED)
     results = journal.earlier()
     if results:
         print(f"Resuming: {len(results):,} of {len(tasks):,} tasks were done.", file=sys.stderr)
@@ -103,17 +112,23 @@ def perform(
     if using == "auto" and not machines.cluster:
         seconds: list[float] = []
         while waiting and not worth_processes(seconds, len(waiting)):
-            start = time.process_time()  # on a busy machine, processes start slowly too
+            began = time.process_time()  # on a busy machine, processes start slowly too
             yield numbered(function, *waiting.popleft())
-            seconds.append(time.process_time() - start)
+            seconds.append(time.process_time() - began)
     if waiting:
         from joblib import Parallel, delayed
 
         backend = None if machines.cluster else "loky" if using == "auto" else using
-        # Ctrl-C reaches the workers too, and each would print a traceback before being stopped.
-        deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
-        pool = Parallel(machines.cores, backend, return_as="generator_unordered", **deaf)
+        start = {"initializer": start_worker, "initargs": (Path.cwd(),)}
+        pool = Parallel(machines.cores, backend, return_as="generator_unordered", **start)
         yield from pool(delayed(numbered)(function, *task) for task in waiting)
+
+
+def start_worker(folder: Path) -> None:
+    """joblib starts new workers when `folder` changes, so each has the caller's study."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # or each would answer Ctrl-C with a traceback
+    os.chdir(folder)
+    catalogue.extensions()
 
 
 def worth_processes(seconds: list[float], left: int) -> bool:

@@ -1,37 +1,51 @@
-"""A mean or a least-squares slope, with a cluster-robust 95% interval."""
+"""Least squares with cluster-robust 95% intervals, as Stata and statsmodels compute them."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from analysis.estimation.clusters import Clusters
 from analysis.estimation.intervals import critical
-from kstep import Refusal
 
 
 class Estimate(NamedTuple):
-    value: float
-    interval: tuple[float, float] | None  # None from a single observation
+    value: float  # nan if the rows do not determine it
+    interval: tuple[float, float] | None = None  # None if they are too few
 
 
-def mean(values: Any, clusters: Clusters) -> Estimate:
-    y = np.asarray(values, float)
-    return through_origin(y, np.ones(len(y)), clusters)
+def regress(
+    outcome: Any, clusters: Clusters, *predictors: Any, within: np.ndarray | None = None
+) -> Estimate:
+    """The coefficient of the first predictor or, without any, the mean.
+
+    There is one constant, or one for each value of `within`.
+    """
+    columns = np.array([outcome, *predictors], float).T
+    if within is None:
+        y, x, absorbed = columns[:, 0], np.c_[columns[:, 1:], np.ones(len(columns))], 0
+    else:
+        columns = columns - pd.DataFrame(columns).groupby(within).transform("mean").to_numpy()
+        y, x, absorbed = columns[:, 0], columns[:, 1:], len(np.unique(within))
+    if len(y) < x.shape[1] or np.linalg.matrix_rank(x, 1e-6) < x.shape[1]:
+        return Estimate(np.nan)
+    weights = np.linalg.pinv(x)
+    coefficients = weights @ y
+    reach = margin(weights[0] * (y - x @ coefficients), clusters, x.shape[1] + absorbed)
+    value = float(coefficients[0])
+    return Estimate(value, None if np.isnan(reach) else (value - reach, value + reach))
 
 
-def slope(values: Any, predictor: Any, clusters: Clusters) -> Estimate:
-    y, x = (column - column.mean() for column in np.array([values, predictor], float))
-    if len(x) < 3 or x @ x < 1e-12:
-        raise Refusal("too few people differ in this for a slope")
-    return through_origin(y, x, clusters)
+def margin(influence: np.ndarray, clusters: Clusters, coefficients: int = 1) -> float:
+    """Half a 95% t interval, from what each decision adds to an estimate's error."""
+    groups = np.arange(len(influence)) if clusters.codes is None else clusters.codes
+    if not groups.any() or len(influence) <= coefficients:
+        return np.nan
+    return critical(Clusters(groups)) * math.sqrt(variance(influence, groups, coefficients))
 
 
-def through_origin(y: np.ndarray, x: np.ndarray, clusters: Clusters) -> Estimate:
-    value = float(x @ y / (x @ x))
-    scores = x * (y - value * x)
-    sums = scores if clusters.codes is None else np.bincount(clusters.codes, scores)
-    if len(sums) < 2:
-        return Estimate(value, None)
-    t = critical(Clusters(np.arange(len(sums))))
-    reach = float(t * np.sqrt(sums.var(ddof=1) * len(sums)) / (x @ x))
-    return Estimate(value, (value - reach, value + reach))
+def variance(influence: np.ndarray, groups: np.ndarray, coefficients: int = 1) -> float:
+    """The sandwich, times G / (G - 1) x (N - 1) / (N - K)."""
+    sums, rows = np.bincount(groups, influence), len(influence)
+    return float(sums.var(ddof=1) * len(sums) * (rows - 1) / (rows - coefficients))

@@ -1,46 +1,29 @@
-"""Frozen results that say how they were computed."""
+"""What every result is: frozen, with a table, a summary and a figure, and a JSON form."""
 
+import html
 import json
 import math
-from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass, field
+import sys
+from collections.abc import Mapping
+from dataclasses import MISSING, dataclass, field, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
-from analysis.estimation.clusters import codes, people
-from analysis.estimation.differences import difference
-from kstep import __version__
+from analysis.output.saving import (
+    FIGURE_FORMATS,
+    TABLE_FORMATS,
+    check_target,
+    save_figure,
+    save_table,
+)
+from analysis.reading import Place
+from kstep import Refusal, __version__
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from analysis.model import Model
-
-K = TypeVar("K")
-V = TypeVar("V")
-MOST_COMPARED = 6  # groups; more are people or games rather than treatments
-
-
-class Frozen(Mapping[K, V]):
-    """A read-only dictionary that, unlike a mapping proxy, can be sent to another process."""
-
-    def __init__(self, items: Mapping[K, V]) -> None:
-        self._items = dict(items)
-
-    def __getitem__(self, key: K) -> V:
-        return self._items[key]
-
-    def __iter__(self) -> Iterator[K]:
-        return iter(self._items)
-
-    def __len__(self) -> int:
-        return len(self._items)
-
-    def __repr__(self) -> str:
-        return repr(self._items)
 
 
 class Text(str):
@@ -49,171 +32,122 @@ class Text(str):
     __repr__ = str.__str__
 
 
-class Saved:
-    def save(self, path: str | Path) -> None:
-        """As JSON; its table as .csv, .tex or .dta; or its figure as .pdf, .svg or .png."""
-        from analysis.reporting.saving import save
+class ResultTable(pd.DataFrame):
+    """A DataFrame that may also be called, so `result.table` and `result.table()` are alike."""
 
-        save(self, path)
+    def __call__(self) -> pd.DataFrame:
+        return pd.DataFrame(self)
 
 
-@dataclass(frozen=True, eq=False)
-class Fit(Saved):
-    model: "Model"  # as it was given, with its free parameters still free
-    data: pd.DataFrame = field(repr=False)  # the rows that were fitted
-    params: Mapping[str, float]  # fixed ones too
-    free: tuple[str, ...]
-    intervals: Mapping[str, tuple[float, float]]  # 95%
-    errors: Mapping[str, float]  # robust standard errors, where they are valid
-    loglik: float
-    n: float  # decisions
-    converged: bool
-    on_bound: tuple[str, ...]
-    unidentified: tuple[str, ...]
-    method: str
-    interval_method: str
-    seed: int
-    notes: tuple[str, ...] = ()
-    details: Mapping[str, Any] = field(default_factory=dict)
-    covariance: pd.DataFrame | None = field(default=None, repr=False)  # robust; nan if invalid
-    version: str = __version__
+def saved_table(key: str = "", index: str = "") -> Any:
+    """A DataFrame field, which the JSON holds as a list of rows under `key` or its own name."""
+    return field(metadata={"key": key, "index": index})
 
-    def __post_init__(self) -> None:
-        for name in ("params", "intervals", "errors", "details"):
-            object.__setattr__(self, name, Frozen(getattr(self, name)))
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """What every analysis returns.
+
+    A subclass is a dataclass with `lines`, `plot` and a field `frame`, or a `tabulate` of its own.
+    A field with `repr=False` is bulky or holds people's decisions, and stays out of the JSON.
+
+    Example:
+        >>> result.table, result.summary(), result.plot(), result.notes
+        >>> result.save("result.json")
+        >>> analysis.load("result.json").table
+    """
+
+    notes: tuple[str, ...] = field(default=(), kw_only=True)
 
     @property
-    def size(self) -> int:
-        """How many parameters were estimated."""
-        return len(self.free)
+    def table(self) -> ResultTable:
+        """The numbers, as a DataFrame."""
+        return ResultTable(self.tabulate().copy())
 
-    @property
-    def aic(self) -> float:
-        return 2 * self.size - 2 * self.loglik
-
-    @property
-    def bic(self) -> float:
-        return math.log(self.n) * self.size - 2 * self.loglik
-
-    @property
-    def fitted(self) -> "Model":
-        """The model with every parameter fixed at its estimate."""
-        return self.model.replace(**self.params)
-
-    def predict(self, data: pd.DataFrame | None = None) -> pd.DataFrame:
-        return self.fitted.predict(self.data if data is None else data)
-
-    def simulate(self, design: pd.DataFrame | None = None, seed: int = 0) -> pd.DataFrame:
-        return self.fitted.simulate(self.data if design is None else design, seed=seed)
+    def summary(self) -> str:
+        """The result in words and numbers, as the command line prints it."""
+        notes = [f"Note: {note}" for note in self.notes]
+        return Text("\n".join([*self.lines(), *notes]).rstrip())
 
     def plot(self) -> "Figure":
-        return self.model.plot(self)
+        """A matplotlib figure."""
+        raise NotImplementedError
 
-    def steps(self) -> pd.DataFrame:
-        """Each person's posterior over steps of thinking."""
-        from analysis.games.steps import posterior
+    def save(self, path: Place) -> None:
+        """As .json; its table as .csv, .tex or .dta; or its figure as .pdf, .svg or .png."""
+        check_target(path := Path(path))
+        if path.suffix.lower() in TABLE_FORMATS:
+            save_table(with_index(self.tabulate()), path)
+        elif path.suffix.lower() in FIGURE_FORMATS:
+            save_figure(self.plot(), path)
+        else:
+            path.write_text(json.dumps(self.to_dict(), indent=2) + "\n", encoding="utf-8")
 
-        return posterior(self)
+    def tabulate(self) -> pd.DataFrame:
+        return vars(self)["frame"]
 
-    def table(self) -> pd.DataFrame:
-        """One row a parameter. A fixed one has no interval."""
-        rows = [
-            (name, value, self.errors.get(name), *self.intervals.get(name, (None, None)))
-            for name, value in self.params.items()
-        ]
-        columns = ["parameter", "estimate", "error", "low", "high"]
-        return pd.DataFrame(rows, columns=columns).set_index("parameter").astype(float)
+    def lines(self) -> list[str]:
+        """The summary without its notes, beginning with a title."""
+        raise NotImplementedError
 
-    def to_dict(self) -> dict[str, Any]:
-        names = (
-            "n loglik converged params intervals errors free aic bic on_bound unidentified "
-            "method interval_method seed version notes"
-        )
-        values = {name: getattr(self, name) for name in names.split()}
-        return plain(
-            {"model": self.model.name, **values, "options": self.model.options, **self.details}
-        )
-
-    def summary(self) -> str:
-        width = max(map(len, self.params), default=0)
-        lines = [f"{self.model.title}: {self.n:,} decisions", ""]
-        for name, value in self.params.items():
-            beside = "" if name in self.free else "fixed"
-            if name in self.intervals:
-                beside = "95% interval [{:.5g}, {:.5g}]".format(*self.intervals[name])
-            lines.append(f"  {name:<{width}}  {value:>10.5g}  {beside}".rstrip())
-        lines += ["", f"Log-likelihood {self.loglik:.2f}, AIC {self.aic:.2f}, BIC {self.bic:.2f}"]
-        lines.append(f"Method: {self.method}")
-        if self.interval_method:
-            lines.append(f"Intervals: {self.interval_method}")
-        for name, detail in self.details.items():
-            lines.append(f"{name.replace('_', ' ').capitalize()}:{block(detail)}")
-        return Text("\n".join([*lines, *(f"Note: {note}" for note in self.notes)]))
-
-
-class Fits(Frozen[Hashable, Fit], Saved):
-    """One fit for each value of the column `by`."""
-
-    def __init__(self, by: str, fits: Mapping[Any, Fit]) -> None:
-        super().__init__(fits)
-        self.by = by
-
-    def table(self) -> pd.DataFrame:
-        tables = {key: fit.table().assign(n=fit.n, loglik=fit.loglik) for key, fit in self.items()}
-        return pd.concat(tables, names=[self.by])
+    def derived(self) -> dict[str, Any]:
+        """What the JSON holds beside the fields, or in their place."""
+        return {}
 
     def to_dict(self) -> dict[str, Any]:
-        """The keys of a single fit, with names such as `tau[high]`, and then each group in full."""
-        groups = {key: fit.to_dict() for key, fit in self.items()}
-        by_group = {
-            part: {f"{k}[{key}]": v for key, fit in groups.items() for k, v in fit[part].items()}
-            for part in ("params", "intervals")
-        }
-        return {
-            "model": next(iter(self.values())).model.name,
-            "n": sum(fit.n for fit in self.values()),
-            "loglik": sum(fit.loglik for fit in self.values()),
-            "converged": all(fit.converged for fit in self.values()),
-            **by_group,
-            "by": self.by,
-            "differences": plain(self.differences()),
-            "groups": plain(groups),
-        }
+        """What `--json` prints and `analysis.load` reads."""
+        kept = {f.metadata.get("key") or f.name: vars(self)[f.name] for f in fields(self) if f.repr}
+        about = {"result": type(self).__name__, "version": __version__}
+        return plain(about | kept | self.derived())
 
-    def differences(self) -> dict[str, dict[str, Any]]:
-        """Each later group against the first, if there are few and nobody is in two of them."""
-        if not 2 <= len(self) <= MOST_COMPARED:
-            return {}
-        everyone = pd.concat([fit.data for fit in self.values()])
-        group = np.repeat(range(len(self)), [len(fit.data) for fit in self.values()])
-        met = any("clustered by session" in fit.interval_method for fit in self.values())
-        unit = codes(everyone, "file", "session", "cohort") if met else people(everyone)
-        unnamed = "participant" not in everyone and self.by in ("round", "game", "role")
-        if unnamed or pd.Series(group).groupby(unit).nunique().max() > 1:
-            return {}
-        (base, first), *others = self.items()
-        return {
-            f"{name}[{key}] - {name}[{base}]": dict(
-                zip(("estimate", "interval"), difference(fit, first, name), strict=True)
-            )
-            for key, fit in others
-            for name in fit.intervals
-            if name in first.intervals
-        }
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any], **rebuilt: Any) -> Self:
+        """The inverse of `to_dict`. A subclass passes the fields that JSON has no form for."""
+        for f in (f for f in fields(cls) if f.name not in rebuilt):
+            if not f.repr:
+                rebuilt[f.name] = pd.DataFrame() if f.default is MISSING else f.default
+            elif "index" in f.metadata:
+                rows = pd.DataFrame(saved[f.metadata["key"] or f.name])
+                rows = rows.astype(dict.fromkeys(rows.columns[rows.isna().all()], float))
+                rebuilt[f.name] = rows.set_index(index) if (index := f.metadata["index"]) else rows
+            else:
+                rebuilt[f.name] = with_tuples(saved[f.name])
+        return cls(**rebuilt)
 
-    def summary(self) -> str:
-        parts = [f"{self.by} = {key}\n{fit.summary()}" for key, fit in self.items()]
-        if differences := self.differences():
-            parts.append(f"Differences, taking the groups as independent:{block(differences)}")
-        return Text("\n\n".join(parts))
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def _repr_html_(self) -> str:
+        rows = self.tabulate().to_html(float_format="{:.5g}".format, na_rep="", max_rows=60)
+        notes = "".join(f"<li>{html.escape(note)}</li>" for note in self.notes)
+        return f"<p><b>{html.escape(self.lines()[0])}</b></p>{rows}<ul>{notes}</ul>"
 
 
-def save_json(result: dict[str, Any], path: str | Path) -> None:
-    Path(path).write_text(json.dumps(result, indent=2) + "\n", encoding="utf-8")
+def save(result: Result | pd.DataFrame, path: Place) -> None:
+    """Saves any result or DataFrame, in the format that `path` ends in.
+
+    Example:
+        >>> analysis.save(fit.steps(), "steps.dta")
+    """
+    if isinstance(result, Result):
+        return result.save(path)
+    check_target(path := Path(path), formats=(".json", *TABLE_FORMATS))
+    if path.suffix.lower() == ".json":
+        path.write_text(json.dumps(plain(result.to_dict()), indent=2) + "\n", encoding="utf-8")
+        return None
+    return save_table(with_index(result), path)
+
+
+def with_index(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.reset_index(drop=not any(rows.index.names))
 
 
 def plain(value: Any) -> Any:
     """Strict JSON: a number that is not finite becomes null."""
+    if isinstance(value, pd.DataFrame):
+        value = with_index(value).to_dict("records")
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -221,16 +155,26 @@ def plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def block(detail: Any) -> str:
-    """A table of results takes a line an entry; anything else stays on its label's line."""
-    if isinstance(detail, Mapping) and all(isinstance(item, Mapping) for item in detail.values()):
-        return "".join(f"\n  {key}: {prose(item)}" for key, item in detail.items())
-    return f" {prose(detail)}"
+def with_tuples(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: with_tuples(item) for key, item in value.items()}
+    return tuple(map(with_tuples, value)) if isinstance(value, list) else value
 
 
-def prose(value: Any) -> str:
-    if isinstance(value, Mapping):
-        return ", ".join(f"{key.replace('_', ' ')} {prose(item)}" for key, item in value.items())
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(prose, value))}]"
-    return f"{value:.5g}" if isinstance(value, float) else str(value)
+def loaded(saved: Mapping[str, Any]) -> Any:
+    """The result that `to_dict` described. It can only be one of the package's public types."""
+    return getattr(sys.modules["analysis"], saved["result"]).from_dict(saved)
+
+
+def load(path: Place) -> Any:
+    """The result that was saved as JSON at `path`. It holds no participant's decisions.
+
+    Example:
+        >>> analysis.load("fit.json").predict(table)
+    """
+    try:
+        return loaded(json.loads(Path(path).read_text(encoding="utf-8-sig")))
+    except Refusal:
+        raise
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        raise Refusal(f"{path} is not a result that this version of kstep saved") from None

@@ -20,10 +20,9 @@ try:
         import nutpie
         from arviz_stats.base import array_stats
         from nutpie.compiled_pyfunc import from_pyfunc
-except ImportError as error:
-    raise Refusal(
-        f'sampling needs {error.name}: run pip install ".[bayes]" in the kstep checkout'
-    ) from None
+    MISSING_LIBRARY = None
+except ImportError as error:  # refused only when it is needed, so that `help` works without it
+    MISSING_LIBRARY = error.name
 
 LogDensity = Callable[[np.ndarray], tuple[float, np.ndarray]]
 
@@ -38,6 +37,12 @@ MOST_PARETO_K = 0.7
 TAILS = 10  # degrees of freedom of the importance sampler's proposal
 BATCH, BATCHES = 400, 30
 RESAMPLED = 1000
+
+
+def check_installed() -> None:
+    if MISSING_LIBRARY:
+        hint = 'run pip install ".[bayes]" in the kstep checkout'
+        raise Refusal(f"sampling needs {MISSING_LIBRARY}: {hint}")
 
 
 @dataclass(frozen=True)
@@ -67,7 +72,7 @@ class Mixing:
 
 
 @dataclass(frozen=True)
-class Run:
+class Chains:
     values: np.ndarray  # chain, draw, quantity
     stats: dict[str, np.ndarray]  # the sampler's own, by chain and draw
     main: Mixing
@@ -131,7 +136,7 @@ def sample(
     quantities: Callable[[np.ndarray], np.ndarray] = np.asarray,
     main: int | None = None,
     progress: bool = False,
-) -> Run:
+) -> Chains:
     """`quantities` turns a row for each point into a row of what is kept and diagnosed.
 
     Any after the first `main` describe individual differences.
@@ -150,7 +155,7 @@ def sample(
             progress_bar=progress,
         )
         values = quantities(points.reshape(-1, centre.size)).reshape(*points.shape[:2], -1)
-        run = Run(
+        run = Chains(
             values,
             record,
             Mixing.of(values[..., :main]),

@@ -17,18 +17,18 @@ SCREENED = 12  # candidate starts for each free parameter
 
 
 @dataclass(frozen=True)
-class Peak:
+class Optimum:
     point: np.ndarray
     height: float
     converged: bool
     method: str
-    rivals: tuple["Peak", ...] = ()  # other local maxima that were met
+    others: tuple["Optimum", ...] = ()  # other local maxima that were met
 
 
 thread_pools = functools.cache(ThreadpoolController)
 
 
-def maximise(surface: Surface, rng: np.random.Generator) -> Peak:
+def maximise(surface: Surface, rng: np.random.Generator) -> Optimum:
     if len(surface.free) == 1 and np.isfinite(surface.high - surface.low).all():
         return along_line(surface)
     if not surface.free:
@@ -37,9 +37,9 @@ def maximise(surface: Surface, rng: np.random.Generator) -> Peak:
     if len(points) == 1:
         return ascend(surface, points[0])
     # A rough climb from each start shows which one to finish.
-    first, *rivals = sorted((ascend(surface, u, ROUGH) for u in points), key=lambda p: -p.height)
+    first, *others = sorted((ascend(surface, u, ROUGH) for u in points), key=lambda p: -p.height)
     method = f"L-BFGS-B from {len(points)} starts"
-    return replace(ascend(surface, first.point), method=method, rivals=tuple(rivals))
+    return replace(ascend(surface, first.point), method=method, others=tuple(others))
 
 
 def starts(surface: Surface, rng: np.random.Generator) -> list[np.ndarray]:
@@ -56,14 +56,16 @@ def starts(surface: Surface, rng: np.random.Generator) -> list[np.ndarray]:
     return [np.clip(point, surface.low, surface.high) for point in points[: likelihood.starts]]
 
 
-def ascend(surface: Surface, start: np.ndarray, tolerance: float = 1e-12) -> Peak:
+def ascend(surface: Surface, start: np.ndarray, tolerance: float = 1e-12) -> Optimum:
     if not len(start):
-        return Peak(start, surface.height(start), True, "every parameter fixed")
+        return Optimum(start, surface.height(start), True, "every parameter fixed")
     # Near one a unit, so that the first step is not a leap into a corner.
     size = max(abs(surface.height(start)), 1.0)
 
     def descent(point: np.ndarray) -> tuple[float, np.ndarray]:
-        height, gradient = surface.climb(point) if surface.analytic else surface.feel(point)
+        height, gradient = (
+            surface.with_gradient(point) if surface.analytic else surface.with_differences(point)
+        )
         return -height / size, -gradient / size
 
     with thread_pools().limit(limits=1):  # on matrices this small, more threads halve the speed
@@ -78,10 +80,10 @@ def ascend(surface: Surface, start: np.ndarray, tolerance: float = 1e-12) -> Pea
     # A line search can fail at the very top, where rounding hides any further gain.
     uphill = np.clip(result.x - result.jac, surface.low, surface.high) - result.x
     converged = bool(result.success or np.abs(uphill).max() < 1e-5)
-    return Peak(result.x, surface.height(result.x), converged, "L-BFGS-B")
+    return Optimum(result.x, surface.height(result.x), converged, "L-BFGS-B")
 
 
-def along_line(surface: Surface) -> Peak:
+def along_line(surface: Surface) -> Optimum:
     """A grid over the whole range, then Brent's method at its highest peaks."""
     grid = np.linspace(surface.low[0], surface.high[0], surface.free[0].grid)
     heights = np.array([surface.height(point) for point in grid[:, None]])
@@ -89,7 +91,7 @@ def along_line(surface: Surface) -> Peak:
     peaks = np.flatnonzero((heights > padded[:-2]) & (heights >= padded[2:]))
     method = "grid search, then Brent's method"
     if np.ptp(heights) < 1e-9:  # flat: rounding must not choose the estimate
-        return Peak(grid[:1], float(heights[0]), True, method)
+        return Optimum(grid[:1], float(heights[0]), True, method)
     found = []
     for index in peaks[np.argsort(-heights[peaks])][:3]:
         result = optimize.minimize_scalar(
@@ -100,9 +102,9 @@ def along_line(surface: Surface) -> Peak:
         )
         better = -result.fun > heights[index] + 1e-9
         point, height = (result.x, -result.fun) if better else (grid[index], heights[index])
-        found.append(Peak(np.array([point]), float(height), True, method))
-    first, *rivals = sorted(found, key=lambda peak: -peak.height)
-    return replace(first, rivals=tuple(rivals))
+        found.append(Optimum(np.array([point]), float(height), True, method))
+    first, *others = sorted(found, key=lambda peak: -peak.height)
+    return replace(first, others=tuple(others))
 
 
 def across_jumps(

@@ -1,15 +1,13 @@
 """What a model may ask of a table of one-shot games."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from analysis.estimation.likelihood import Parameter
-
-Values = Mapping[str, float]
+from analysis.estimation.model import Values
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,11 +78,3 @@ def precision_for(stakes: np.ndarray) -> Parameter:
     stakes = np.sort(stakes)
     usual, small = float(stakes[len(stakes) // 2]), float(stakes[len(stakes) // 10])
     return Parameter("precision", 0, 1000 / small, (0.5 / usual, 60 / usual), unit=0.5 / usual)
-
-
-def distinct(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Numbers the distinct rows of an array: each row's number, and each number's first row."""
-    rows = np.ascontiguousarray(columns, float).reshape(len(columns), -1) + 0.0  # no negative zero
-    rows[np.isnan(rows)] = np.nan
-    numbers = pd.factorize(rows.view(f"V{rows.shape[1] * 8}")[:, 0].astype(object))[0]
-    return numbers, np.unique(numbers, return_index=True)[1]

@@ -6,15 +6,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from analysis.games.base import Games, Population, Values, distinct
+from analysis.estimation.model import Values
+from analysis.games import matrices
+from analysis.games.base import Games, Population
+from analysis.games.theory.bimatrix import Bimatrix, Binary
+from analysis.games.theory.hierarchy import climb, poisson
 from analysis.reading.cells import filled
-from analysis.reading.kinds import matrix_games
-from analysis.theory.bimatrix import Bimatrix, Binary
-from analysis.theory.hierarchy import climb, poisson
+from analysis.reading.people import distinct
 from kstep.games.entry_game import EntryGame, entry_gain
 
 if TYPE_CHECKING:
-    from analysis.theory.equilibria import Branch
+    from analysis.games.theory.equilibria import Branch
 
 
 class Choices(Games):
@@ -67,7 +69,7 @@ class Choices(Games):
     @cached_property
     def branches(self) -> "list[tuple[Branch, np.ndarray]]":
         """For each part: its branches, and where in their solution each [action, game] is."""
-        from analysis.theory.equilibria import Branch  # numba is slow to import
+        from analysis.games.theory.equilibria import Branch  # numba is slow to import
 
         branches = []
         for _, games in self.parts:
@@ -119,8 +121,8 @@ class Choices(Games):
 
 class MatrixGames(Choices):
     def __init__(self, data: pd.DataFrame) -> None:
-        payoffs = matrix_games.payoffs(data)
-        super().__init__(data, payoffs, matrix_games.counts(data, payoffs.shape[2]))
+        payoffs = matrices.payoffs(data)
+        super().__init__(data, payoffs, matrices.counts(data, payoffs.shape[2]))
 
     def predict(self, people: Population, values: Values) -> dict[str, np.ndarray]:
         shares = self.mixed(people)

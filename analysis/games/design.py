@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from analysis.estimation.clusters import Clusters, clusters, codes, people
-from analysis.games.base import distinct
+from analysis.estimation.clusters import Clusters, clusters
+from analysis.games import matrices
 from analysis.reading.cells import filled
-from analysis.reading.kinds import matrix_games
-from analysis.registry import model_class, models
+from analysis.reading.people import codes, people
+from kstep import catalogue
 
 SETTINGS = {
     "beauty_contest": ("p", "statistic", "group_size", "max_guess"),
@@ -19,12 +19,7 @@ def game_numbers(data: pd.DataFrame, kind: str) -> np.ndarray:
     """Each row's game. The two roles of a matrix game are one game."""
     if kind in SETTINGS:
         return codes(data, *SETTINGS[kind])
-    named = "game" in data and data["game"].notna().all()
-    if named and "schema_version" not in data:
-        return codes(data, "file", "game")
-    # Two sessions may each have a file of games, with the same names for different ones.
-    payoffs = np.sort(matrix_games.payoffs(data).reshape(len(data), -1))
-    return distinct(np.column_stack([payoffs, codes(data, *["game"] * bool(named))]))[0]
+    return matrices.game_numbers(data)
 
 
 def after_feedback(data: pd.DataFrame, kind: str) -> np.ndarray:
@@ -42,15 +37,24 @@ def after_feedback(data: pd.DataFrame, kind: str) -> np.ndarray:
         who = people(data) if "participant" in data else codes(data, "file", "session")
         first = pd.Series(rounds).groupby([who, game_numbers(data, kind)]).transform("min")
         later |= np.isnan(feedback) & (rounds > first.to_numpy())
-    if "bot_model" in data and later.any():
-        deaf = [text for text in data["bot_model"].dropna().unique() if ignores_feedback(text)]
-        later &= ~data["bot_model"].isin(deaf).to_numpy()
-    return later
+    return later & ~played_by(data, learners=False) if later.any() else later
 
 
-def ignores_feedback(bot_model: str) -> bool:
-    name = str(bot_model).partition(" ")[0]
-    return name in models() and getattr(model_class(name), "one_shot", False)
+def played_by(data: pd.DataFrame, *, learners: bool) -> np.ndarray:
+    """Whether each row is of a bot that learns or, if not `learners`, of one that does not."""
+    if "bot_model" not in data:
+        return np.zeros(len(data), bool)
+    names = {text: str(text).partition(" ")[0] for text in data["bot_model"].dropna().unique()}
+    known = {
+        text: catalogue.MODELS[name] for text, name in names.items() if name in catalogue.MODELS
+    }
+    return data["bot_model"].isin([t for t in known if known[t].learns == learners]).to_numpy()
+
+
+def without_learning_bots(data: pd.DataFrame) -> pd.DataFrame:
+    """A simulation's other rows, if it has any: learners' first rounds follow no one-shot model."""
+    others = ~played_by(data, learners=True)
+    return data[others] if others.any() and not others.all() else data
 
 
 def first_responses(data: pd.DataFrame, kind: str) -> tuple[pd.DataFrame, list[str]]:

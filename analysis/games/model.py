@@ -6,21 +6,24 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
-from analysis.estimation.clusters import people
-from analysis.estimation.likelihood import Likelihood, Parameter
-from analysis.estimation.results import Fit
-from analysis.games.base import Games, Population, Values
+from analysis.estimation.fits import Fit
+from analysis.estimation.likelihood import TINY, Likelihood, Parameter
+from analysis.estimation.model import Model, Option, Values
+from analysis.games.base import Games, Population
 from analysis.games.choices import EntryGames, MatrixGames
 from analysis.games.design import dependence, first_responses
 from analysis.games.guesses import SHARES, Guesses, decimals_used
-from analysis.model import Model, Option
-from analysis.reading.cells import column_name, filled
+from analysis.reading.cells import filled, replacing
+from analysis.reading.people import people
+from kstep import Refusal
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-TINY = 1e-300  # keeps the log finite where a chance has underflowed
+SHOWN = 5  # higher steps share one column of a posterior
+ROUNDING = {"round_1, round_5, equilibrium": "Shares of guesses that are rounded, or equilibrium."}
 ANY = (0.0, math.inf)
 LARGE_GROUP = Option(
     "large_group", False, "players ignore their own effect on the target or on the market"
@@ -37,11 +40,14 @@ def lacking(data: pd.DataFrame, column: str) -> bool:
 
 
 class GameModel(Model):
+    """A model of one-shot play. A subclass gives `RANGES`, `parameters` and `population`."""
+
     kinds: ClassVar[tuple[str, ...]] = ("matrix_games", "beauty_contest", "entry_game")
     OPTIONS: ClassVar[tuple[Option, ...]] = (rounds("all"), LARGE_GROUP)
     RANGES: ClassVar[dict[str, tuple[float, float]]]  # the model's own parameters
     REPORTING: ClassVar[dict[str, tuple[float, float]]] = SHARES  # used in beauty contests alone
-    one_shot: ClassVar[bool] = True  # its simulated players take no notice of feedback
+    SHARED_ARGS = ROUNDING
+    picks_rounds = True
     lasting: ClassVar[bool] = False  # whether a person keeps their type from row to row
 
     @abstractmethod
@@ -87,8 +93,7 @@ class GameModel(Model):
             return np.log(np.maximum(games.chance(self.population(games, values), values), TINY))
 
         clusters = dependence(data, self.kind(data).name).take(games.rows)
-        idle = [f"{name} plays no part in these data." for name in self.fixed if name not in names]
-        return Likelihood(parameters, terms, clusters, games.weights, notes=tuple(idle))
+        return Likelihood(parameters, terms, clusters, games.weights)
 
     def solved(self, design: pd.DataFrame) -> tuple[Games, Population]:
         self.require(*self.RANGES)
@@ -109,10 +114,32 @@ class GameModel(Model):
         who = people(games.data) if self.lasting else np.arange(len(design))
         types = rng.choice(len(population.shares), who.max() + 1, p=population.shares)[who]
         choices = games.draw(population, self.fixed, types, rng)
-        stale = [c for c in design if column_name(c).rstrip("123456789") in ("count_", *choices)]
-        return design.drop(columns=stale).assign(**choices)
+        return replacing(design, choices, *(f"count_{action}" for action in range(1, 10)))
 
     def plot(self, fit: Fit) -> "Figure":
-        from analysis.reporting.game_figures import standard_figure
+        from analysis.games.figures import standard_figure
 
         return standard_figure([fit])
+
+    def steps(self, fit: Fit) -> pd.DataFrame:
+        """The fitted shares are the prior, and a person keeps one step through all decisions."""
+        data = fit.data
+        if not self.lasting:
+            raise Refusal(f"{self.name} has no steps of thinking; use ch, level-k or qch")
+        games = self.games(data)
+        if games.weights is not None or len(games.rows) != len(data):
+            raise Refusal("counts do not say who chose what, so nobody has a posterior")
+        population = self.population(games, fit.params)
+        who = people(data)
+        with np.errstate(divide="ignore"):
+            logs = np.log(games.chances(population, fit.params))
+            joint = np.array([np.bincount(who, row) for row in logs]).T + np.log(population.shares)
+        chances = np.pad(special.softmax(joint, axis=1), ((0, 0), (0, SHOWN)))
+        first = np.unique(who, return_index=True)[1]
+        names = data.filter(["file", "session", "participant"]).iloc[first].reset_index(drop=True)
+        return names.assign(
+            decisions=np.bincount(who),
+            **{f"step_{k}": chances[:, k] for k in range(SHOWN)},
+            **{f"step_{SHOWN}_or_more": chances[:, SHOWN:].sum(axis=1)},
+            mean_steps=chances @ np.arange(chances.shape[1]),
+        )

@@ -1,31 +1,67 @@
 """Logit QRE for one game given as matrices, with no table to check."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from analysis.estimation.clusters import Clusters
-from analysis.estimation.likelihood import Likelihood, Surface
+from analysis.estimation.likelihood import TINY, Likelihood, Surface
+from analysis.estimation.results import Result
 from analysis.estimation.search import along_line
 from analysis.games.base import precision_for
-from analysis.games.model import TINY
-from analysis.theory.bimatrix import Bimatrix
-from analysis.theory.equilibria import Branch
+from analysis.games.theory.bimatrix import Bimatrix
+from analysis.games.theory.equilibria import Branch
 from kstep import Refusal
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
-class Estimate(NamedTuple):
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GameEstimate(Result):
+    """The precision that fits one game, and each player's chance of each action there."""
+
     precision: float
     loglik: float
-    rows: np.ndarray  # the row player's chance of each action
+    rows: np.ndarray
     columns: np.ndarray
+
+    def tabulate(self) -> pd.DataFrame:
+        players = {"row": self.rows, "column": self.columns}
+        cells = [(who, *cell) for who, play in players.items() for cell in enumerate(play, 1)]
+        return pd.DataFrame(cells, columns=["player", "action", "p"])
+
+    def lines(self) -> list[str]:
+        title = f"Logit QRE: precision {self.precision:.5g}, log-likelihood {self.loglik:.2f}"
+        return [title, "", self.tabulate().to_string(index=False)]
+
+    def plot(self) -> "Figure":
+        from analysis.output.style import panels
+
+        figure, axes = panels(2, height=2.6)
+        for ax, (who, play) in zip(axes, self.tabulate().groupby("player"), strict=True):
+            ax.bar(play["action"].astype(str), play["p"])
+            ax.set(xlabel=f"The {who} player's action", ylabel="Chance", ylim=(0, 1))
+        return figure
 
 
 def qre_of_game(
     own: ArrayLike, other: ArrayLike, row_counts: ArrayLike, column_counts: ArrayLike
-) -> Estimate:
-    """`own` pays the row player and `other` the column player. The search is that of `QRE.fit`."""
+) -> GameEstimate:
+    """Fits logit QRE to one game, by the search of `QRE.fit`.
+
+    Args:
+        own: The row player's m x n payoffs.
+        other: The column player's.
+        row_counts: How often each row was chosen.
+        column_counts: How often each column was.
+
+    Example:
+        >>> analysis.qre_of_game([[2, 0], [0, 1]], [[0, 1], [1, 0]], [30, 20], [20, 30]).precision
+    """
     first, second, *counts = (np.asarray(a, float) for a in (own, other, row_counts, column_counts))
     shape = (*counts[0].shape, *counts[1].shape)
     if not (first.shape == second.shape == shape and counts[0].ndim == counts[1].ndim == 1):
@@ -44,4 +80,4 @@ def qre_of_game(
     peak = along_line(surface)
     precision = float(surface.values(peak.point)[0])
     shares = branch.at(precision)[..., 0]
-    return Estimate(precision, peak.height, shares[0, :m], shares[1, :n])
+    return GameEstimate(precision, peak.height, shares[0, :m], shares[1, :n])

@@ -5,12 +5,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from analysis.games.base import Values
+from analysis.estimation.model import Values
+from analysis.games import matrices
 from analysis.games.choices import Choices, EntryGames, MatrixGames
+from analysis.games.theory.hierarchy import climb, poisson
 from analysis.learning.histories import Attractions, Histories
 from analysis.reading.cells import filled, require
-from analysis.reading.kinds import matrix_games
-from analysis.theory.hierarchy import climb, poisson
 from kstep.games.entry_game import EntryGame, entry_gain
 
 LOOKAHEAD = 10  # the most rounds that a teacher plans for
@@ -18,7 +18,7 @@ LOOKAHEAD = 10  # the most rounds that a teacher plans for
 
 def squared(data: pd.DataFrame) -> np.ndarray:
     """[player, row, their action, the other's], with nan outside each row's game."""
-    table = matrix_games.payoffs(data)
+    table = matrices.payoffs(data)
     m, n = table.shape[2:]
     payoffs = np.full((2, len(data), max(m, n), max(m, n)), np.nan)
     payoffs[0, :, :m, :n], payoffs[1, :, :n, :m] = table[:, 0], table[:, 1].transpose(0, 2, 1)
@@ -60,7 +60,7 @@ class ChoiceHistories(Histories):
     def sophisticated(
         self, rows: np.ndarray, as_learner: np.ndarray, them: Attractions, values: Values
     ) -> np.ndarray:
-        from analysis.theory.foresight import sophisticated_play, teaching_values
+        from analysis.learning.foresight import sophisticated_play, teaching_values
 
         game = self.payoffs[0, rows], self.payoffs[1, rows], self.sizes[rows], self.reach[rows]
         levels, perceived, precision = them.levels[rows], values["perceived"], values["precision"]

@@ -7,11 +7,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from analysis.estimation.clusters import codes
-from analysis.estimation.results import Fit
+from analysis.estimation.fits import Fit
 from analysis.games.choices import MatrixGames
 from analysis.learning import record
-from analysis.reporting.style import COLOURS, DASHES, INK, literal, panels
+from analysis.output.style import COLOURS, DASHES, INK, literal, panels
+from analysis.reading.people import codes
 
 MOST_PANELS = 6
 MOST_RUNS, FEWEST_FOR_BAND = 100, 20
@@ -64,14 +64,14 @@ def paths(fits: Sequence[Fit]) -> Figure:
 
 def shown(data: pd.DataFrame, kind: str) -> list[tuple[str, np.ndarray, int]]:
     """A title, the rows and, in a matrix game, an action: for the games that were played most."""
-    matrices = MatrixGames(data) if kind == "matrix_games" else None
-    game = matrices.game if matrices else codes(data, "p", "statistic", "capacity")
+    played = MatrixGames(data) if kind == "matrix_games" else None
+    game = played.game if played else codes(data, "p", "statistic", "capacity")
     views = []
     for number in np.argsort(-np.bincount(game), kind="stable")[:MOST_PANELS]:
         rows = game == number
         row = data.iloc[int(rows.argmax())]
-        if matrices:
-            size = matrices.matrices.sizes[0, number]
+        if played:
+            size = played.matrices.sizes[0, number]
             title = str(row.get("game", f"Game {number + 1}")).replace("_", " ")[:30]
             if "role" in data and data["role"][rows].nunique() == 1:
                 title += f", role {row['role']}".removesuffix(".0")

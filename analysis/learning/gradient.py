@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from analysis.games.base import Values
+from analysis.estimation.model import Values
+from analysis.learning.attractions import few_actions, many_actions
 from analysis.learning.choices import ChoiceHistories
 from analysis.learning.histories import Histories
 from analysis.learning.model import written
-from analysis.theory.attractions import few_actions, many_actions
 
 RULE = ("delta", "phi", "kappa", "precision")
 

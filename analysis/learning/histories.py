@@ -8,11 +8,12 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from analysis.estimation.clusters import codes, people
-from analysis.games.base import Games, Values
+from analysis.estimation.model import Values
+from analysis.games.base import Games
 from analysis.reading.cells import filled, refuse_where
+from analysis.reading.people import codes, people
 
-MEETING = ("file", "session", "round", "group")  # people who played each other share all these
+MEETING = ("file", "app", "session", "round", "group")  # shared by people who played each other
 
 
 class Histories(ABC):
@@ -117,12 +118,12 @@ class Histories(ABC):
         return pd.Series(self.informed).groupby(self.history).cumsum().to_numpy() > self.informed
 
     def topics(self, *columns: str) -> np.ndarray:
-        return codes(self.data, "treatment", *columns)
+        return codes(self.data, "app", "treatment", *columns)
 
     def logit(
         self, rows: np.ndarray, levels: np.ndarray, precision: float, player: int = 0
     ) -> np.ndarray:
-        from analysis.theory.attractions import logits  # numba is slow to import
+        from analysis.learning.attractions import logits  # numba is slow to import
 
         chances = np.zeros(levels.shape)
         logits(levels, self.sizes[rows, player], precision, chances)
@@ -140,7 +141,7 @@ class Attractions:
         self, rows: np.ndarray, gains: np.ndarray, phi: np.ndarray | float, kappa: float
     ) -> np.ndarray:
         """`gains` and `phi` are those of the round before each of `rows`."""
-        from analysis.theory.attractions import advance
+        from analysis.learning.attractions import advance
 
         past, decays = self.past, np.full(len(rows), phi, float)
         advance(

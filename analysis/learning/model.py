@@ -10,18 +10,17 @@ import pandas as pd
 from scipy import special
 
 from analysis.estimation.clusters import clusters
-from analysis.estimation.likelihood import Likelihood, Parameter
-from analysis.estimation.results import Fit
-from analysis.games.base import Values
-from analysis.games.design import ignores_feedback
+from analysis.estimation.fits import Fit
+from analysis.estimation.likelihood import TINY, Likelihood, Parameter
+from analysis.estimation.model import Model, Option, Values
+from analysis.games.design import played_by
+from analysis.games.equilibrium_models import QRE
 from analysis.games.guesses import SHARES
-from analysis.games.model import TINY
+from analysis.games.model import ROUNDING
 from analysis.learning import record
 from analysis.learning.histories import Histories, Players
 from analysis.learning.seating import seated
-from analysis.model import Model, Option
-from analysis.models.qre import QRE
-from analysis.reading.cells import column_name, filled
+from analysis.reading.cells import filled, replacing
 from kstep import Refusal
 
 if TYPE_CHECKING:
@@ -29,7 +28,11 @@ if TYPE_CHECKING:
 
 UNIT = (0.0, 1.0)
 LIMITS = {"tau": (0, 20), "experience": (0.001, 1000)}
-NO_LEARNING = "nobody played the same game again after feedback, so there is no learning to fit"
+CONTENDERS = ("ewa", "reinforcement", "fictitious-play", "self-tuning-ewa", "qre", "uniform")
+
+
+class NoLearning(Refusal):
+    """Nobody played the same game again after feedback."""
 
 
 class LearningModel(Model):
@@ -39,8 +42,9 @@ class LearningModel(Model):
         Option("experience", 1.0, "N(0), the weight of first attractions (default 1)", float),
     )
     RANGES: ClassVar[dict[str, tuple[float, float]]]
-    compared = False  # on first responses; `contest` names the models for repeated play
-    learns = True  # its simulated players choose round by round
+    compared = False  # on first responses; `CONTENDERS` are for repeated play
+    learns = True
+    SHARED_ARGS = ROUNDING
 
     def __init__(self, **values: Any) -> None:
         super().__init__(**values)
@@ -71,7 +75,9 @@ class LearningModel(Model):
             raise Refusal("counts do not say who chose what, so they cannot show learning")
         data, more = record.recorded(data, self.kind(data).name)
         if not data["_record"].iloc[0].histories.experienced.any():
-            raise Refusal(NO_LEARNING)
+            raise NoLearning(
+                "nobody played the same game again after feedback, so there is no learning to fit"
+            )
         return data, notes + more
 
     def select(self, data: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
@@ -85,7 +91,7 @@ class LearningModel(Model):
         past, places = record.histories(data)
         parameters, first = self.parameters(past), past.first_attractions(self.options["tau"])
         names = [parameter.name for parameter in parameters]
-        notes = [f"{name} plays no part in these data." for name in self.fixed if name not in names]
+        notes = []
         if (start := past.rounds.min()) > 1:
             notes.append(f"The table begins at round {start:g}, which is taken as the first.")
         return Likelihood(
@@ -143,7 +149,7 @@ class LearningModel(Model):
         settings = past.data.filter(["p", "statistic"])
         order = np.argsort(past.rounds, kind="stable")
         for rows in np.split(order, np.flatnonzero(np.diff(past.rounds[order])) + 1):
-            past.choices[rows] = self.draw(past, rows, players(rows), types, rng)
+            past.choices[rows] = self.choose(past, rows, players(rows), types, rng)
             met = pd.factorize(groups[rows])[0]
             past.outcomes[rows] = cls.outcomes_in(settings.iloc[rows], past.choices[rows], met)
             past.observe(rows)
@@ -151,8 +157,7 @@ class LearningModel(Model):
         drawn = {cls.choice: past.choices[real], cls.outcome: past.outcomes[real]}
         if kind.name != "beauty_contest":
             drawn = {k: v if np.isnan(v).any() else v.astype(int) for k, v in drawn.items()}
-        stale = [c for c in design if column_name(c) in (*drawn, *record.CARRIED)]
-        return design.drop(columns=stale).assign(**drawn)
+        return replacing(design, drawn, *record.CARRIED)
 
     def next_choice(self, history: pd.DataFrame, seed: int) -> float:
         """One simulated person's choice in the last row of their own, already valid, history.
@@ -162,14 +167,14 @@ class LearningModel(Model):
         past = record.HISTORIES[self.kind(history).name](history)
         types, last = self.types(past, np.random.default_rng(seed)), past.rows[-1:]
         plays, rng = self.ready(past)(past.rows), np.random.default_rng([seed, len(history)])
-        return float(self.draw(past, last, plays[:, last], types, rng)[0])
+        return float(self.choose(past, last, plays[:, last], types, rng)[0])
 
     def types(self, past: Histories, rng: np.random.Generator) -> np.ndarray:
         """For each row, 1 if its person is sophisticated."""
         draws = rng.random(past.who.max() + 1)[past.who]
         return (draws < self.fixed.get("sophisticated", 0)).astype(int)
 
-    def draw(
+    def choose(
         self,
         past: Histories,
         rows: np.ndarray,
@@ -189,11 +194,7 @@ class LearningModel(Model):
 
 def could_learn(data: pd.DataFrame) -> np.ndarray:
     """Rows with feedback, but for those of bots that take no notice of it."""
-    keep = filled(data, "feedback", 1) == 1
-    if "bot_model" in data:
-        deaf = [text for text in data["bot_model"].dropna().unique() if ignores_feedback(text)]
-        keep &= ~data["bot_model"].isin(deaf).to_numpy()
-    return keep
+    return (filled(data, "feedback", 1) == 1) & ~played_by(data, learners=False)
 
 
 def covered(past: Histories, plays: np.ndarray) -> np.ndarray:

@@ -10,13 +10,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from analysis.estimation.clusters import codes
 from analysis.games.design import SETTINGS
 from analysis.learning.choices import EntryHistories, MatrixHistories
 from analysis.learning.guesses import GuessHistories
 from analysis.learning.histories import MEETING, Histories
 from analysis.reading.cells import filled, numbers, refuse_where, require
-from analysis.reading.kind import Kind, all_kinds, lacks
+from analysis.reading.kind import Kind, kind_named, lacks
+from analysis.reading.people import codes
 from kstep import Refusal
 
 HISTORIES: dict[str, type[Histories]] = {
@@ -43,7 +43,7 @@ class Record:
 def placed(data: pd.DataFrame, kind: str) -> pd.DataFrame:
     """Checks that each row says whose it is and when, and adds each session's last round."""
     if missing := [name for name in ("participant", "round") if name not in data]:
-        raise Refusal(f"to follow learning, {lacks(all_kinds()[kind], missing)}")
+        raise Refusal(f"to follow learning, {lacks(kind_named(kind), missing)}")
     refuse_where(data, data["participant"].isna(), "participant", "learning needs a name for each")
     require(data, "round")
     if "last_round" in data:
@@ -69,7 +69,7 @@ def with_outcomes(data: pd.DataFrame, kind: str) -> tuple[pd.DataFrame, list[str
             )
             return data.assign(**{cls.outcome: cls.outcomes_in(data, choices, groups)}), [note]
     wanted = cls.outcome + " or group" * (kind in SETTINGS and "group" not in data)
-    raise Refusal(f"to follow learning, {lacks(all_kinds()[kind], [wanted])}")
+    raise Refusal(f"to follow learning, {lacks(kind_named(kind), [wanted])}")
 
 
 def recorded(data: pd.DataFrame, kind: str) -> tuple[pd.DataFrame, list[str]]:

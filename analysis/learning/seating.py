@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from analysis.estimation.clusters import codes, people
-from analysis.games.base import distinct
 from analysis.games.design import SETTINGS
 from analysis.learning.choices import squared
 from analysis.learning.histories import MEETING
 from analysis.reading.cells import filled
+from analysis.reading.people import codes, distinct, people
 
 
 def seated(design: pd.DataFrame, kind: str) -> tuple[pd.DataFrame, np.ndarray]:

@@ -4,20 +4,24 @@ import functools
 import json
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
 
+from analysis.estimation.clusters import clusters
 from analysis.estimation.parallel import in_parallel
-from analysis.estimation.results import Saved, Text, plain
-from analysis.features.games import interpretable
+from analysis.estimation.regression import regress
+from analysis.estimation.results import Result
 from analysis.games.design import game_numbers
-from analysis.models.neural import FEWEST_GAMES, NeuralLevelK
+from analysis.games.kinds import MATRIX_GAMES
+from analysis.games.response_times import TimeSlope, timed
+from analysis.neural.features import interpretable
+from analysis.neural.models import FEWEST_GAMES, BundledNetwork, NeuralLevelK
 from analysis.neural.network import BUNDLED, Network, on_scale, out_of_range
 from analysis.neural.structures import Readout, level_two
 from analysis.neural.table import TwoByTwo
-from analysis.reading.kinds.matrix_games import KIND
+from analysis.reading.people import people
 from kstep import Refusal
 
 if TYPE_CHECKING:
@@ -28,8 +32,8 @@ PENALTIES = np.geomspace(0.3, 0.003, 21)
 LEEWAY = 1.03  # the sparsest LASSO within this ratio of the least error is chosen
 
 
-@dataclass(frozen=True, eq=False)
-class ComplexityIndex(Saved):
+@dataclass(frozen=True, eq=False, repr=False)
+class ComplexityIndex(Result):
     """Mean 0 and standard deviation 1 on the games that it was fitted to. Higher is noisier."""
 
     coefficients: dict[str, float]  # for one standard deviation of each feature
@@ -38,7 +42,6 @@ class ComplexityIndex(Saved):
     noise_per_unit: float  # the rise in log noise for one unit of the index
     span: tuple[float, float]
     validation: dict[str, float]
-    notes: tuple[str, ...] = ()
 
     def of(self, payoffs: np.ndarray) -> np.ndarray:
         return self.of_scaled(on_scale(payoffs, *self.span))
@@ -51,16 +54,12 @@ class ComplexityIndex(Saved):
         )
         return sum(parts, np.zeros(len(payoffs))).round(10)
 
-    def to_dict(self) -> dict[str, Any]:
-        return plain(vars(self))
-
-    @property
-    def table(self) -> pd.DataFrame:
+    def tabulate(self) -> pd.DataFrame:
         columns = {"weight": self.coefficients, "centre": self.centres, "spread": self.spreads}
         return pd.DataFrame(columns).rename_axis("feature")
 
     def plot(self) -> "Figure":
-        from analysis.reporting.style import panels
+        from analysis.output.style import panels
 
         figure, (ax,) = panels(height=1 + 0.25 * len(self.coefficients))
         ax.barh([*self.coefficients][::-1], [*self.coefficients.values()][::-1])
@@ -70,20 +69,18 @@ class ComplexityIndex(Saved):
     @classmethod
     def load(cls, path: str | Path) -> Self:
         try:
-            index = cls(**json.loads(Path(path).read_text(encoding="utf-8")))
+            index = cls.from_dict(json.loads(Path(path).read_text(encoding="utf-8")))
             index.of(np.ones((1, 2, 2, 2)))
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
             raise Refusal(f"{path} is not an index that kstep games index --save wrote") from None
         return index
 
-    def summary(self) -> str:
+    def lines(self) -> list[str]:
         lines = ["Complexity, for one standard deviation of each feature"]
         lines += [f"  {name:<30}{weight:>8.3f}" for name, weight in self.coefficients.items()]
         lines += ["", f"On held-out games, in {FOLDS} folds"]
         lines += [f"  {name:<30}{value:>8.4f}" for name, value in self.validation.items()]
-        return Text("\n".join([*lines, *(f"Note: {note}" for note in self.notes)]))
-
-    __repr__ = summary
+        return lines
 
 
 @functools.cache
@@ -92,16 +89,24 @@ def bundled_index() -> ComplexityIndex:
 
 
 def complexity(games: pd.DataFrame, index: ComplexityIndex | None = None) -> pd.Series:
-    """Each row's complexity, for its decider; by default, by the bundled index."""
-    index, table = index or bundled_index(), TwoByTwo.of(KIND.designed(games))
+    """The complexity of each row of `games` for its decider, by `index` or the bundled one.
+
+    Example:
+        >>> analysis.complexity(data.matrix_games)
+    """
+    index, table = index or bundled_index(), TwoByTwo.of(MATRIX_GAMES.designed(games))
     scores = pd.Series(index.of(table.payoffs)[table.game], games.index, name="complexity")
     scores.attrs["notes"] = out_of_range(table.payoffs, index.span)
     return scores
 
 
 def fit_complexity(data: pd.DataFrame, *, seed: int = 0) -> ComplexityIndex:
-    """A new index. In its validation, neither the network nor the LASSO sees the test games."""
-    model, seed = NeuralLevelK(), abs(seed)
+    """A new index from the choices in `data`, validated on games that it has not seen.
+
+    Example:
+        >>> analysis.fit_complexity(data.matrix_games, seed=1).save("index.json")
+    """
+    model = NeuralLevelK()
     data, notes = model.checked(data)
     data, left_out = model.select(data)
     table = TwoByTwo.of(data)
@@ -183,3 +188,22 @@ def explained(
 
 def by_name(values: pd.Series) -> dict[str, float]:
     return {str(name): float(value) for name, value in values.items()}
+
+
+def time_and_complexity(data: pd.DataFrame, index: ComplexityIndex | None = None) -> TimeSlope:
+    """Do the games in `data` that `index` calls complex take longer? By default, the bundled one.
+
+    Example:
+        >>> analysis.time_and_complexity(data.matrix_games).slope
+    """
+    model = BundledNetwork()
+    data = timed(model.select(model.checked(data)[0])[0])
+    rows = data[["rt"]].assign(complexity=complexity(data, index).to_numpy())
+    who = people(data) if "participant" in data else np.zeros(len(data), int)
+    # What slows one person down in a game slows the others too, so take the wider interval.
+    units = clusters(data), clusters(data.filter([]), games=game_numbers(data, "matrix_games"))
+    fits = [(regress(np.log(rows["rt"]), u, rows["complexity"], within=who), u) for u in units]
+    found, unit = max(fits, key=lambda fit: np.ptp(fit[0].interval or 0))
+    if np.isnan(found.value):
+        raise Refusal("each person's games are all equally complex")
+    return TimeSlope.of(rows, found, f"a constant for each person and {unit}")

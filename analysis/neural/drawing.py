@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.model import Model, Unfixed
+from analysis.estimation.model import Model, Unfixed
 from analysis.neural.complexity import complexity
 from kstep import Refusal
 from kstep.games.matrix_file import MAX_GAMES
@@ -28,6 +28,9 @@ def draw_games(
 
     A game's score is the mean over its two roles: of complexity, or of the gap between the two
     models' chances. `by_complexity` takes the `high`est, the `low`est, or an even `spread`.
+
+    Example:
+        >>> analysis.draw_games(20, by_complexity="spread")
     """
     if bool(by_complexity) == bool(disagree) or len(disagree) not in (0, 2):
         raise Refusal("draw games either by complexity or by two models that disagree")

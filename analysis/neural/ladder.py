@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pandas as pd
 
-from analysis.estimation.comparison import Comparison, compare
-from analysis.registry import model_from_text
+from analysis.estimation.comparison import INDEPENDENT, Comparison, compare
+from analysis.estimation.names import model_from_text
 
 RUNGS = {
     "nash": "Nash with errors",
@@ -23,21 +23,31 @@ SHOWN = ["parameters", "held_out_loglik", "held_out_mse", "held_out_r2", "comple
 
 
 def ladder(data: pd.DataFrame, *, folds: int = 10, seed: int = 0, train: bool = True) -> Comparison:
-    """Without `train`, the networks that would have to be trained are left out."""
+    """Compares models from Nash to a free network, on held-out games.
+
+    Args:
+        data: Choices in 2x2 games.
+        folds: For holding out games.
+        seed: For the folds and the training.
+        train: False leaves out the networks that would have to be trained.
+
+    Example:
+        >>> analysis.ladder(data.matrix_games, folds=5).table
+    """
     models = {title: model_from_text(text) for text, title in RUNGS.items()}
     checked = models[RUNGS["qlk"]].checked(data)[0]
     if not train:
-        models = {title: m for title, m in models.items() if "members" not in m.options}
+        models = {title: m for title, m in models.items() if not m.trains}
     reasons = {title: why for title, model in models.items() if (why := model.unsuited(checked))}
     models = {title: model for title, model in models.items() if title not in reasons}
     result = compare(models.values(), data, folds=folds, seed=seed)
     titles = dict(zip(result.fits, models, strict=True))
     return replace(
         result,
-        table=result.table.filter(SHOWN).rename(index=titles),
+        frame=result.frame.filter(SHOWN).rename(index=titles),
         fits={titles[label]: fit for label, fit in result.fits.items()},
         notes=(
-            *(note for note in result.notes if not note.startswith("AIC")),
+            *(note for note in result.notes if note != INDEPENDENT),
             *(f"{title} is left out: {why}" for title, why in reasons.items()),
         ),
     )

@@ -10,8 +10,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from analysis.features.games import labellings, network_inputs
+from analysis.neural.features import labellings, network_inputs
 from analysis.neural.structures import STRUCTURES, Readout, read
+from analysis.reading import Place
 from kstep import Refusal
 
 BUNDLED = Path(__file__).parent / "bundled"
@@ -78,7 +79,7 @@ class Network:
         lean = (self.averaged(payoffs, STRUCTURES[self.structure]) - 0.5).round(10)
         return 0.5 + np.array([lean, -lean]) * (1 - 2e-10)
 
-    def save(self, path: str | Path) -> None:
+    def save(self, path: Place) -> None:
         about: dict[str, Any] = {
             "structure": self.structure,
             "span": self.span,
@@ -88,7 +89,7 @@ class Network:
             np.savez(file, allow_pickle=False, **self.weights, **about)
 
     @classmethod
-    def load(cls, path: str | Path) -> Self:
+    def load(cls, path: Place) -> Self:
         try:
             with np.load(path, allow_pickle=False) as file:
                 if sum(entry.file_size for entry in file.zip.infolist()) > LARGEST_FILE:

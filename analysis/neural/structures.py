@@ -67,8 +67,8 @@ def equilibrium(out: Readout, payoffs: Array) -> Array:
 
 
 def principal(own: Array, other: Array) -> np.ndarray:
-    from analysis.theory.bimatrix import Bimatrix
-    from analysis.theory.equilibria import Branch  # numba is slow to import
+    from analysis.games.theory.bimatrix import Bimatrix
+    from analysis.games.theory.equilibria import Branch  # numba is slow to import
 
     payoffs = np.zeros((2, len(own), 2, 2))
     payoffs[0, :, 0], payoffs[1, :, :, 0] = own, other

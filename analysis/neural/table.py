@@ -6,13 +6,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from analysis.games.base import distinct
-from analysis.reading.kinds import matrix_games
+from analysis.games import matrices
+from analysis.reading.people import distinct
 from kstep import Refusal
 
 
 def is_two_by_two(data: pd.DataFrame) -> np.ndarray:
-    return (np.array(matrix_games.shapes(matrix_games.payoffs(data))) == 2).all(axis=0)
+    return (np.array(matrices.shapes(matrices.payoffs(data))) == 2).all(axis=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +31,9 @@ class TwoByTwo:
                 f"{place} {checked.index[~fits][0]}: the game is not 2x2, which the networks "
                 "and the complexity index need; --where can leave it out"
             )
-        payoffs = matrix_games.payoffs(checked)[:, :, :2, :2]
+        payoffs = matrices.payoffs(checked)[:, :, :2, :2]
         game, first = distinct(payoffs)
-        counts = [np.bincount(game, column) for column in matrix_games.counts(checked, 2).T]
+        counts = [np.bincount(game, column) for column in matrices.counts(checked, 2).T]
         return cls(payoffs[first], np.array(counts), game)
 
     def played(self, among: np.ndarray | bool = True) -> tuple[np.ndarray, np.ndarray]:

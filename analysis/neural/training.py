@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from analysis.estimation.parallel import in_parallel
-from analysis.features.games import network_inputs
+from analysis.neural.features import network_inputs
 from analysis.neural.network import Network, marks, on_scale
 from analysis.neural.structures import OUTPUTS, STRUCTURES, Array, read
 from kstep import Refusal

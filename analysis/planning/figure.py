@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from analysis.reporting.style import GREY, literal, panels
+from analysis.output.style import GREY, literal, panels
 
 TITLES = {"power": "Power", "bias": "Bias", "rmse": "RMSE", "coverage": "Coverage"}
 MARKERS = "os^Dv"

@@ -1,5 +1,6 @@
 """Simulates a study many times, and fits each as the real one would be fitted."""
 
+import itertools
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -9,61 +10,61 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.estimation.differences import difference
+from analysis.estimation.fits import Fit, difference
+from analysis.estimation.model import Model, Unfixed
 from analysis.estimation.parallel import in_parallel
-from analysis.estimation.results import Fit
-from analysis.model import Model, Unfixed
-from analysis.planning.designs import Design, FromTable, Prices
-from analysis.planning.games import GAMES, FromGame, from_game
+from analysis.planning.designs import Design, FromGame, FromTable, Prices
 from analysis.planning.results import Power, summarise
 from analysis.reading import Paths, read_table
-from kstep import Refusal
+from kstep import Refusal, catalogue
 from kstep.games.settings import GameSettings, convert
 
 BATCH = 5  # runs in a task
 MOST_DECISIONS = 2_000_000  # in one simulated study
+PRICED = 5000  # decisions of each size that are scored by the game's rules, for the cost
 MOST_RUNS = 100_000
 
 
 @dataclass(frozen=True)
-class Run:
+class Replication:
     rows: tuple[tuple[str, float, float, float, float], ...]  # name, truth, estimate, low, high
-    bonus: float
+    bonuses: tuple[float, ...]  # each treatment's, if this run was priced
     notes: tuple[str, ...] = ()
     failure: str = ""
 
 
 @dataclass(frozen=True)
-class Study:
+class Simulation:
     design: Design
     truths: tuple[Model, ...]  # one a treatment
     model: Model  # what is fitted
     seed: int
+    priced: bool
 
-    def run(self, participants: int, trials: int, number: int) -> Run:
+    def run(self, participants: int, trials: int, number: int) -> Replication:
         """Its seed follows from its own size and number, so the rest of the grid is no matter."""
         rng = np.random.default_rng([self.seed, participants, trials, number])
         played = [
             truth.simulate(self.design.draw(participants, trials, rng), int(rng.integers(2**62)))
             for truth in self.truths
         ]
-        bonus = float(np.mean([self.design.bonus(data, trials) for data in played]))
+        priced = self.priced and number * participants * trials < PRICED
+        bonus = tuple(self.design.bonus(data, participants, trials) for data in played if priced)
         try:
             fits = [self.model.fit(data, seed=int(rng.integers(2**31))) for data in played]
         except Refusal as refusal:  # a small study may well give data that cannot be fitted
-            return Run((), bonus, failure=str(refusal))
+            return Replication((), bonus, failure=str(refusal))
         if not all(fit.converged for fit in fits):
-            return Run((), bonus, failure="the fit did not converge")
-        return Run(tuple(self.estimates(fits)), bonus, fits[0].notes)
+            return Replication((), bonus, failure="the fit did not converge")
+        return Replication(tuple(self.estimates(fits)), bonus, fits[0].notes)
 
     def estimates(self, fits: list[Fit]) -> Iterable[tuple[str, float, float, float, float]]:
         first, given = fits[0], self.truths[0].fixed
         for name, truth in given.items():
             if name in first.intervals:
                 yield name, truth, first.params[name], *first.intervals[name]
-        for name, contrast in first.details.get("contrasts", {}).items():
-            later, _, earlier = name.partition(" - ")
-            if later in given and earlier in given:
+        for later, earlier in itertools.permutations(given, 2):
+            if contrast := first.details.get("contrasts", {}).get(name := f"{later} - {earlier}"):
                 low, high = contrast.get("interval", (-np.inf, np.inf))
                 yield name, given[later] - given[earlier], contrast["estimate"], low, high
         for second, truth_there in zip(fits[1:], self.truths[1:], strict=True):
@@ -72,7 +73,7 @@ class Study:
                     estimate, ends = difference(second, first, name)
                     yield f"{name}[B] - {name}[A]", truth - given[name], estimate, *ends
 
-    def runs(self, participants: int, trials: int, numbers: range) -> list[Run]:
+    def runs(self, participants: int, trials: int, numbers: range) -> list[Replication]:
         return [self.run(participants, trials, number) for number in numbers]
 
 
@@ -88,18 +89,36 @@ def power(
     settings: Mapping[str, Any] | None = None,
     runs: int = 200,
     seed: int = 0,
-    **prices: float,
+    fee: float = 5.0,
+    bonus: float | None = None,
+    hourly: float = 0.0,
+    commission: float = 0.0,
 ) -> Power:
     """Power, recovery and cost for each number of participants and of trials.
 
-    `model` holds the true values, which the fits estimate anew unless `hold` names them; any that
-    it lacks are estimated from a pilot's table. `design` is a game's name or settings, a table or
-    a path. `null` gives values to test against. `versus` gives the values that differ in a second
-    treatment of as many people. `prices` are `fee`, `bonus`, `hourly` and `commission`.
+    Args:
+        model: Holds the true values. Any that it lacks are estimated from a pilot's table.
+        design: A game's name or settings, or a table or its path.
+        participants: The sizes to try.
+        trials: The rounds for each person to try; by default, the design's own.
+        null: Values to test against.
+        versus: The values that differ in a second treatment of as many people.
+        hold: Parameters that the fits take as known.
+        settings: Changes to the game's settings.
+        runs: Simulated studies of each size.
+        seed: For all of them.
+        fee: Pay for taking part.
+        bonus: Mean earnings, in place of the simulated ones.
+        hourly: The least pay for an hour.
+        commission: The recruiter's share of all pay.
+
+    Example:
+        >>> analysis.power(analysis.QRE(precision=0.3), game, null={"precision": 0.2}).table
     """
     if not 2 <= runs <= MOST_RUNS or seed < 0:
         raise Refusal(f"runs must be from 2 to {MOST_RUNS:,}, and the seed 0 or more")
-    tariff, hold = Prices(**prices), [hold] if isinstance(hold, str) else list(hold)
+    tariff = Prices(fee, bonus, hourly, commission)
+    hold = [hold] if isinstance(hold, str) else list(hold)
     plan, pilot = planned(design, model, settings or {})
     sizes = [
         (people, rounds)
@@ -125,12 +144,14 @@ def power(
         raise Refusal(f"{model.name} has no parameter to test or recover")
     if not (free := [name for name in truth.fixed if name not in hold]):
         raise Refusal("there is nothing to estimate: give true values with --given, not --fix")
-    study = Study(plan, truths, truth.replace(**dict.fromkeys(free)), seed)
+    simulation = Simulation(
+        plan, truths, truth.replace(**dict.fromkeys(free)), seed, tariff.bonus is None
+    )
 
     batches = [range(runs)[start : start + BATCH] for start in range(0, runs, BATCH)]
     tasks = [(*size, numbers) for numbers in batches for size in sizes]
-    found: dict[tuple[int, int], list[Run]] = {size: [] for size in sizes}
-    done = in_parallel(study.runs, tasks, "Simulating", model.parallel)
+    found: dict[tuple[int, int], list[Replication]] = {size: [] for size in sizes}
+    done = in_parallel(simulation.runs, tasks, "Simulating", model.parallel)
     for task, batch in zip(tasks, done, strict=True):
         found[task[0], task[1]] += batch
     every = [run for cell in found.values() for run in cell]
@@ -140,7 +161,9 @@ def power(
     costs = {
         size: size[0]
         * len(truths)
-        * tariff.per_person(float(np.mean([run.bonus for run in cell])), plan.minutes(size[1]))
+        * tariff.per_person(
+            float(np.mean([b for run in cell for b in run.bonuses] or 0)), plan.minutes(size[1])
+        )
         for size, cell in found.items()
     }
     draws = pd.DataFrame(
@@ -152,23 +175,28 @@ def power(
         ],
         columns=["participants", "trials", "run", "parameter", "truth", "estimate", "low", "high"],
     )
-    nulls |= {name: 0.0 for name in draws["parameter"].unique() if " - " in name}
+    nulls |= {name: 0.0 for name in draws["parameter"].unique() if name not in truth.fixed}
     if idle := [name for name in free if name not in set(draws["parameter"])]:
         notes.append(f"Not estimated in this design: {', '.join(idle)}.")
-    if not isinstance(plan, FromGame) and tariff.bonus is None:
+    if not plan.pays and tariff.bonus is None:
         notes.append("A table has no rules of pay, so the cost has no bonus (see --bonus).")
     notes += [*plan.notes, *remarks(every)]
     table = summarise(draws, nulls, runs, costs)
-    return Power(table, draws, truths, plan.name, runs, seed, tariff, tuple(notes))
+    if "null" not in table:
+        notes.insert(0, "For power, name a test with --null or --versus.")
+    if len(truths) > 1:
+        notes.insert(0, "Participants are per treatment; the cost is of both.")
+    return Power(table, draws, truths, plan.name, runs, seed, tariff, notes=tuple(notes))
 
 
 def planned(
     design: Any, model: Model, settings: Mapping[str, Any]
 ) -> tuple[Design, pd.DataFrame | None]:
     """The design, and the table behind it if there is one."""
-    if isinstance(design, GameSettings) or (isinstance(design, str) and design in GAMES):
-        game = from_game(design, settings)
-        if game.name not in model.kinds:
+    if isinstance(design, GameSettings) or (isinstance(design, str) and design in catalogue.GAMES):
+        game = FromGame(design, settings)
+        lineage = {vars(cls).get("name") for cls in type(game.rules).__mro__}
+        if lineage.isdisjoint(model.kinds):
             raise Refusal(
                 f"{model.name} does not explain {game.name}: try {', '.join(model.kinds)}"
             )
@@ -201,7 +229,7 @@ def complete(
     return model, []
 
 
-def remarks(runs: list[Run]) -> list[str]:
+def remarks(runs: list[Replication]) -> list[str]:
     """The failures, and what a tenth of the fits or more had to say."""
     failures = Counter(run.failure for run in runs if run.failure)
     said = Counter(note for run in runs for note in run.notes).most_common(4)

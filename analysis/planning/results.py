@@ -3,14 +3,14 @@
 import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
-from analysis.estimation.results import Saved, Text, plain
-from analysis.model import Model
+from analysis.estimation.model import Model
+from analysis.estimation.names import model_class
+from analysis.estimation.results import Result, saved_table
 from analysis.planning.designs import Prices
-from kstep import __version__
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -63,41 +63,39 @@ def recovery(cell: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-@dataclass(frozen=True, eq=False)
-class Power(Saved):
-    table: pd.DataFrame  # one row a parameter and design; `_se` marks a Monte Carlo error
+@dataclass(frozen=True, eq=False, repr=False)
+class Power(Result):
+    """`table` has a row for each parameter and design; `_se` marks a Monte Carlo error."""
+
+    frame: pd.DataFrame = saved_table("designs")
     draws: pd.DataFrame = field(repr=False)  # every run's estimates and intervals
-    truths: tuple[Model, ...]  # one a treatment
+    truths: tuple[Model, ...] = field(repr=False)  # one a treatment
     design: str
     runs: int
     seed: int
     prices: Prices
-    notes: tuple[str, ...]
 
     def cheapest(self, target: float = TARGET) -> pd.DataFrame:
         """For each test, the cheapest design that reached this power, if any did."""
-        enough = self.table[self.table.get("power", self.table["cost"] * math.nan) >= target]
+        enough = self.frame[self.frame.get("power", self.frame["cost"] * math.nan) >= target]
         return enough.sort_values(["cost", "trials"]).drop_duplicates("parameter").sort_index()
 
-    def to_dict(self) -> dict[str, Any]:
-        return plain(
-            {
-                "model": self.truths[0].name,
-                "given": [truth.given() for truth in self.truths],
-                **{name: getattr(self, name) for name in ("design", "runs", "seed", "notes")},
-                "prices": asdict(self.prices),
-                "version": __version__,
-                "designs": self.table.to_dict("records"),
-            }
-        )
+    def derived(self) -> dict[str, Any]:
+        given = [truth.given() for truth in self.truths]
+        return {"model": self.truths[0].name, "given": given, "prices": asdict(self.prices)}
 
-    def summary(self) -> str:
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any], **rebuilt: Any) -> Self:
+        truths = tuple(model_class(saved["model"])(**given) for given in saved["given"])
+        return super().from_dict(saved, truths=truths, prices=Prices(**saved["prices"]))
+
+    def lines(self) -> list[str]:
         lines = [f"Simulated: {self.runs:,} studies of each size, from {self.design}"]
         for label, truth in zip("AB", self.truths, strict=False):
             brief = truth.replace(**{name: f"{v:.5g}" for name, v in truth.fixed.items()})
             lines.append(f"{label}: " * (len(self.truths) > 1) + str(brief))
         best = self.cheapest().set_index("parameter")
-        for name, rows in self.table.groupby("parameter", sort=False):
+        for name, rows in self.frame.groupby("parameter", sort=False):
             null = rows.iloc[0].get("null", math.nan)
             title = f"{name} = {rows['truth'].iloc[0]:.4g}"
             lines += ["", title if math.isnan(null) else f"{title}, tested against {null:g}"]
@@ -111,19 +109,13 @@ class Power(Saved):
                 )
             elif not math.isnan(null):
                 lines.append(f"None of these reached {TARGET:.0%} power.")
-        notes = ["Monte Carlo standard errors are in brackets. Tests are two-sided, at 5%."]
-        if len(self.truths) > 1:
-            notes.append("Participants are per treatment; the cost is of both.")
-        if "null" not in self.table:
-            notes.append("For power, name a test with --null or --versus.")
-        return Text("\n".join([*lines, "", *(f"Note: {n}" for n in (*notes, *self.notes))]))
-
-    __repr__ = summary
+        errors = "Monte Carlo standard errors are in brackets. Tests are two-sided, at 5%."
+        return [*lines, "", f"Note: {errors}"]
 
     def plot(self) -> "Figure":
         from analysis.planning.figure import curves
 
-        return curves(self.table, TARGET, len(self.truths))
+        return curves(self.frame, TARGET, len(self.truths))
 
 
 def shown(rows: pd.DataFrame) -> str:

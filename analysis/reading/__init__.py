@@ -3,18 +3,19 @@
 import contextlib
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
 
-from analysis.reading.cells import refuse_where
-from analysis.reading.files import SUFFIXES, exported_rows, load
-from analysis.reading.kind import Kind, all_kinds, recognise
+from analysis.reading.exports import Export
+from analysis.reading.files import SUFFIXES, load
+from analysis.reading.kind import Kind, Parts, kind_named, kinds_among, recognise
 from analysis.reading.merging import merged
 from analysis.reading.screening import screen
 from analysis.reading.where import where as filtered
 from kstep import Refusal, catalogue
+from kstep.tables import Table
 
 Place = str | os.PathLike[str]
 Paths = Place | Iterable[Place]
@@ -23,15 +24,20 @@ NOT_DATA = ("codebook", "readme")
 
 @dataclass(frozen=True)
 class Data:
-    """One checked DataFrame a table, as `data.matrix_games`, and what was left out."""
+    """One checked DataFrame a table, as an attribute of its name, and what was left out."""
 
     tables: Mapping[str, pd.DataFrame]
     exclusions: pd.DataFrame  # table, reason, rows
     files: tuple[Path, ...]
     notes: tuple[str, ...] = ()
+    codebook: Mapping[str, Table] = field(default_factory=dict)  # of the exported tables
+    apps: Mapping[str, str] = field(default_factory=dict)  # the table that each app's rows are in
 
     def __getattr__(self, name: str) -> pd.DataFrame:
         tables = vars(self).get("tables", {})
+        if name not in tables and name in vars(self).get("apps", {}):
+            rows = tables[self.apps[name]]
+            return rows[rows["app"] == name] if "app" in rows else rows
         if name not in tables:
             raise AttributeError(f"there is no {name} table; there are {', '.join(tables)}")
         return tables[name]
@@ -43,26 +49,38 @@ class Data:
     def __repr__(self) -> str:
         return f"Data({', '.join(f'{k}: {len(v):,} rows' for k, v in self.tables.items())})"
 
+    def is_own_game(self, name: str) -> bool:
+        """Whether that table holds the decisions of a game that is not one of kstep's."""
+        unknown = catalogue.table(name) is None and name in self.codebook
+        return name in catalogue.GAMES.own() or (unknown and "status" in self.tables[name])
+
 
 def read(*paths: Paths, columns: Mapping[str, str] | None = None, where: str | None = None) -> Data:
-    """Reads and merges export folders and single files.
+    """Reads and merges export folders and single files, and leaves out what is not a decision.
 
-    `columns` maps our name for a column to yours. `where` filters the tables of decisions.
+    Args:
+        paths: Folders, and CSV, TSV or Excel files.
+        columns: Maps our name for a column to yours.
+        where: Keeps some rows of the tables of decisions, as in `"round <= 5"`.
+
+    Example:
+        >>> data = analysis.read("data", columns={"participant": "subject"})
+        >>> data.tables, data.exclusions
     """
-    tables, files, notes = gather(paths, columns or {}, None)
-    exclusions = []
+    data = gather(paths, columns or {})
+    tables, exclusions = dict(data.tables), []
     for name, table in tables.items():
         kind = kind_named(name)
-        if where and kind.choices:
+        if where and (kind.choices or data.is_own_game(name)):
             tables[name] = filtered(table, where)
             exclusions.append((name, f"not {where}", len(table) - len(tables[name])))
-        if name in all_kinds() or "status" in table:
+        if kind.choices or "status" in table:
             tables[name], excluded = screen(tables[name], kind)
             exclusions += [(name, reason, rows) for reason, rows in excluded.items()]
             with naming(name):
                 kind.checked(tables[name])
     log = pd.DataFrame([row for row in exclusions if row[2]], columns=["table", "reason", "rows"])
-    return Data(tables, log, tuple(files), tuple(notes))
+    return replace(data, tables=tables, exclusions=log)
 
 
 def read_table(
@@ -71,17 +89,19 @@ def read_table(
     columns: Mapping[str, str] | None = None,
     where: str | None = None,
 ) -> pd.DataFrame:
-    """Every row of the one table, of the kinds `among`, that the paths hold. None is excluded."""
-    names = tuple(among or all_kinds())
-    tables = gather(paths, columns or {}, names)[0]
+    """Every row of the one table that the paths hold. Its arguments are `read`'s, and `among`.
+
+    Args:
+        among: The kinds of table to look for; by default, all.
+
+    Example:
+        >>> table = analysis.read_table("data", among=analysis.QRE.kinds)
+    """
+    tables = gather(paths, columns or {}, tuple(among or ()), decisions=True).tables
     if len(tables) > 1:
         raise Refusal(f"there are {' and '.join(tables)} tables here; name the file to use")
     (table,) = tables.values()
     return filtered(table, where) if where else table
-
-
-def kind_named(name: str) -> Kind:
-    return all_kinds().get(name) or Kind(name)
 
 
 @contextlib.contextmanager
@@ -109,22 +129,45 @@ def listed(paths: Iterable[Paths]) -> Iterator[tuple[Path, bool]]:
 
 
 def gather(
-    paths: Iterable[Paths], columns: Mapping[str, str], among: tuple[str, ...] | None
-) -> tuple[dict[str, pd.DataFrame], list[Path], list[str]]:
-    parts: dict[str, list[tuple[Path, pd.DataFrame]]] = {}
-    loose: dict[Path, pd.DataFrame] = {}
-    notes, given = [], list(listed(paths))
+    paths: Iterable[Paths],
+    columns: Mapping[str, str],
+    among: tuple[str, ...] = (),
+    *,
+    decisions: bool = False,
+    by_app: bool = False,
+) -> Data:
+    """Every row. `decisions` keeps only tables of choices; `by_app` keeps an app's copies apart."""
+    kinds, given = kinds_among(among), list(listed(paths))
+    exports = {folder: Export.of(folder) for folder in {path.parent for path, _ in given}}
+    parts: dict[str, Parts] = {}
+    notes, referring, codebook, apps = [], [], {}, {}
     for path, named in given:
-        exported = path.stem in catalogue.tables()
-        if among and exported and not named and path.stem not in among:
+        export, stem = exports[path.parent], path.stem
+        declared = export.declared(stem)
+        own_kind = kind_named(declared.name if declared else stem)
+        wanted = not decisions or own_kind in kinds
+        if not (wanted or named or (declared is None and own_kind.name not in export.games)):
             continue
         with naming(path):
-            decisions = named or not exported or path.stem in all_kinds()
-            table = load(path, columns if decisions else {})
-            if exported and "schema_version" in table and (not among or path.stem in among):
-                kind = kind_named(path.stem)
-            elif "own_11" not in table and {"game", "action"} <= set(table):
-                loose[path] = table
+            described = declared or export.described(stem)
+            possible = [described, *filter(None, (catalogue.table(kind.name) for kind in kinds))]
+            renames = columns if named or own_kind.choices or not declared else {}
+            table = load(
+                path,
+                renames,
+                kinds,
+                possible[:1] if declared else possible,
+                export.rows.get(path.name, 0),
+            )
+            exported = "schema_version" in table
+            if exported and declared and wanted:
+                kind = own_kind
+            elif exported and not (among and named) and not is_renamed(table, kinds, export, stem):
+                if decisions and not named:
+                    continue
+                kind = own_kind
+            elif referred := next((kind for kind in kinds if kind.refers(table)), None):
+                referring.append((referred, path, table))
                 continue
             else:
                 try:
@@ -136,29 +179,39 @@ def gather(
                         raise
                     notes.append(f"{path.name} was skipped: it is not a table of decisions.")
                     continue
-            parts.setdefault(kind.name, []).append((path, kind.typed(table)))
-    for path, table in loose.items():
+            app = stem if export.holds(stem) else kind.name
+            name, apps[path] = app if by_app else kind.name, app
+            if known := catalogue.table(kind.name) or (exported and described):
+                codebook[name] = known
+            parts.setdefault(name, []).append((path, kind.typed(table)))
+    for kind, path, table in referring:
         with naming(path):
-            notes.append(add_payoffs(path, table, parts.get("matrix_games", [])))
+            notes.append(kind.join(path, table, parts.get(kind.name, [])))
     if not parts:
         raise Refusal("found no table of decisions there")
-    files = [path for found in parts.values() for path, _ in found]
-    for folder in dict.fromkeys(path.parent for path, named in given if not named):
-        gone = [name for name in exported_rows(folder) if Path(name).stem not in parts]
-        if gone and not among:
+    for folder in dict.fromkeys(path.parent for path, named in given if not (named or decisions)):
+        if gone := [name for name in exports[folder].rows if not (folder / name).exists()]:
             notes.append(f"{folder} lacks {' and '.join(gone)}, which the export wrote.")
-    return {name: merged(name, found) for name, found in parts.items()}, files, notes
+    tables, homes = {}, {}
+    for name, found in parts.items():
+        own_apps = [apps.get(path, name) for path, _ in found]
+        homes |= dict.fromkeys(own_apps, name)
+        if len(set(own_apps)) > 1:
+            found = [(p, rows.assign(app=apps.get(p, name))) for p, rows in found]
+        tables[name] = merged(kind_named(codebook[name].name if name in codebook else name), found)
+    files = tuple(path for found in parts.values() for path, _ in found)
+    return Data(tables, pd.DataFrame(), files, tuple(notes), codebook, homes)
 
 
-def add_payoffs(path: Path, table: pd.DataFrame, parts: list[tuple[Path, pd.DataFrame]]) -> str:
-    """Decisions that only name their game take the place of the file that describes the games."""
-    kind = all_kinds()["matrix_games"]
-    table = kind.typed(table)
-    keys = [key for key in ("game", "role") if key in table]
-    for index, (source, games) in enumerate(parts):
-        if set(keys) <= set(games) and table["game"].isin(games["game"]).all():
-            payoffs = games.filter(regex=r"^(own|other)_\d\d$").join(games[keys]).drop_duplicates()
-            refuse_where(payoffs, payoffs.duplicated(keys), "game", f"{source} gives it twice")
-            parts[index] = path, table.join(payoffs.set_index(keys), on=keys)
-            return f"{source.name} gave the payoffs for {path.name}; its own choices were not used."
-    raise Refusal("there are no payoffs (own_11 and so on); give the file of games beside this one")
+def is_renamed(table: pd.DataFrame, kinds: Iterable[Kind], export: Export, stem: str) -> bool:
+    """Whether an exported table of an unknown name is one of `kinds`, and not another game's."""
+    if stem in export.games:
+        return False
+    for kind in kinds:
+        declared = catalogue.table(kind.name)
+        # Any game may have a column called guess, so within its export it must have them all.
+        own = [c.name for c in declared.columns if not c.name.endswith("_ij")] if declared else []
+        whole = bool(own) and set(own) <= set(table)
+        if not kind.missing(table.columns) and (whole or not export.holds(stem)):
+            return True
+    return False

@@ -1,12 +1,13 @@
 """Numbers, yes and no, and column names, as people write them."""
 
-import re
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from kstep import Refusal
+from kstep.games.sheets import column_name
 
 MISSING = ("", "NA", "N/A", "na", "n/a", "NaN", "nan", "NULL", "null", "None", "#N/A", ".", "-")
 TRUTHS = {
@@ -14,11 +15,6 @@ TRUTHS = {
     **dict.fromkeys(("false", "no", "n", "f", "falsch", "faux"), "0"),
 }
 RATIO = r"^(\d+)\s*/\s*(\d+)$"
-
-
-def column_name(written: Any) -> str:
-    """`Group Size ` is group_size."""
-    return re.sub(r"[\s-]+", "_", str(written).replace("\ufeff", "").strip().lower())
 
 
 def refuse_where(data: pd.DataFrame, bad: Any, column: str, problem: str) -> None:
@@ -85,14 +81,7 @@ def filled(data: pd.DataFrame, column: str, default: float) -> np.ndarray:
     return np.where(np.isnan(values), default, values)
 
 
-def spreadsheet_safe(table: pd.DataFrame) -> pd.DataFrame:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-
-    def guard(cell: Any) -> Any:
-        risky = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
-        return f"'{cell}" if risky else cell
-
-    table = table.copy()
-    for name in table.select_dtypes(exclude=["number", "bool"]):
-        table[name] = table[name].map(guard)
-    return table.rename(columns=guard)
+def replacing(design: pd.DataFrame, drawn: Mapping[str, Any], *stale: str) -> pd.DataFrame:
+    """`design` with the columns `drawn`, and without any of those names or of `stale`."""
+    old = [name for name in design if column_name(name) in (*drawn, *stale)]
+    return design.drop(columns=old).assign(**drawn)

@@ -2,41 +2,53 @@
 
 import csv
 import io
-import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from analysis.reading import otree
-from analysis.reading.cells import MISSING, column_name, refuse_where
-from analysis.reading.kind import all_kinds
-from kstep import Refusal, catalogue
+from analysis.reading.cells import MISSING, refuse_where
+from analysis.reading.kind import Kind
+from kstep import Refusal
 from kstep.files import WORKBOOKS, sheets_of
-from kstep.games.sheets import SUMMARY, ungrouped
-from kstep.tables import SCHEMA_VERSION
+from kstep.games.sheets import SUMMARY, Header, column_name, find_table, ungrouped
+from kstep.tables import SCHEMA_VERSION, Table
 
 SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOKS)
-SEPARATORS = ";,\t|"  # the first wins a tie, so a lone column may have decimal commas
 MAX_BYTES = 2**30
-HEADER_WITHIN = 50  # lines
 LABELS = ("session", "participant", "partner", "game")  # 007 and 7 are different people
 COMMA_NUMBER = "[-+\u2212]?" r"\d*,\d+(?:[eE][-+]?\d+)?"
 GROUPED = "[-+\u2212]?" r"[1-9]\d{0,2}%s\d{3}"
 UNCLEAR = "that could be thousands or decimals; save numbers without thousands separators"
-COLUMNS = [column for table in catalogue.tables().values() for column in table.columns]
-# In an export, treatments 1.1 and 1.10 differ too, and a recruiter's ID keeps its zeros.
-TEXTS = {c.name for c in COLUMNS} - {c.name for c in COLUMNS if c.type is not str}
 
 
-def load(path: Path, columns: Mapping[str, str]) -> pd.DataFrame:
-    """`columns` maps our name for a column to the file's."""
+def load(
+    path: Path,
+    columns: Mapping[str, str],
+    kinds: Sequence[Kind],
+    tables: Sequence[Table],
+    rows: int,
+) -> pd.DataFrame:
+    """`columns` maps our name for a column to the file's, which may be of any of `kinds`.
+
+    If it was exported, `tables` type its columns, and `rows` is how many it was written with.
+    """
     if path.stat().st_size > MAX_BYTES:
         raise Refusal("the file is larger than 1 GB")
     wanted = {column_name(name) for name in columns.values()}
-    data = otree.tidy(parse(table_text(path, wanted), wanted), wanted)
-    check_manifest(path, len(data))
+    text, header = find_table(sheets_of(path), partial(is_known, wanted, kinds))
+    # In an export, treatments 1.1 and 1.10 differ too, and a recruiter's ID keeps its zeros.
+    typed = [column for table in tables for column in table.columns]
+    texts = {c.name for c in typed} - {c.name for c in typed if c.type is not str}
+    data = otree.tidy(parse(text, header, texts), wanted, kinds)
+    if len(data) < rows:  # a file that was cut at the end of a line
+        raise Refusal(
+            f"it has {len(data):,} rows but {rows:,} were exported, so it was cut short; "
+            "if you removed rows on purpose, delete manifest.json"
+        )
     data = renamed(data, columns)
     if "schema_version" in data:
         newer = pd.to_numeric(data["schema_version"], errors="coerce") > SCHEMA_VERSION
@@ -44,67 +56,23 @@ def load(path: Path, columns: Mapping[str, str]) -> pd.DataFrame:
     return data
 
 
-def exported_rows(folder: Path) -> dict[str, int]:
-    """How many rows an export wrote to each file, if the folder is one."""
-    try:
-        manifest = json.loads((folder / "manifest.json").read_bytes())
-        return {name: int(rows) for name, rows in manifest["rows"].items()}
-    except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):  # not ours
-        return {}
-
-
-def check_manifest(path: Path, rows: int) -> None:
-    """Shows a file that was cut at the end of a line."""
-    if rows < (written := exported_rows(path.parent).get(path.name, 0)):
-        raise Refusal(
-            f"it has {rows:,} rows but {written:,} were exported, so it was cut short; "
-            "if you removed rows on purpose, delete manifest.json"
-        )
-
-
-def table_text(path: Path, wanted: set[str]) -> str:
-    """The one sheet that holds a table."""
-    texts = sheets_of(path)
-    tables = [
-        name for name, text in texts.items() if len(texts) > 1 and find_header(text, wanted)[0]
-    ]
-    if len(tables) > 1:
-        raise Refusal(f"sheets {' and '.join(tables)} each hold a table; save one a file")
-    return texts[(tables or list(texts))[0]]
-
-
-def find_header(text: str, wanted: set[str]) -> tuple[int, int, str, list[str]]:
-    """The line and separator that give the most known names: (how many, line, separator, names)."""
-    readings = []
-    for index, line in enumerate(text.split("\n", HEADER_WITHIN)[:HEADER_WITHIN]):
-        for separator in SEPARATORS:
-            cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))
-            names = [column_name(cell) for cell in cells]
-            known = sum(is_known(name, wanted) for name in set(names) if 0 < len(name) < 80)
-            readings.append((known, sum(map(bool, names)), -index, separator, names))
-        if max(readings)[0] >= 4:
-            break
-    known, _, index, separator, names = max(readings, key=lambda reading: reading[:3])
-    return known, -index, separator, names
-
-
-def is_known(name: str, wanted: set[str]) -> bool:
+def is_known(wanted: set[str], kinds: Sequence[Kind], name: str) -> bool:
     last = name.rpartition(".")[2]
     if not wanted.isdisjoint((name, last)) or name in (*LABELS, *otree.RENAMES):
         return True
-    return last[:1].isalpha() and any(kind.knows(last) for kind in all_kinds().values())
+    return last[:1].isalpha() and any(kind.knows(last) for kind in kinds)
 
 
-def parse(text: str, wanted: set[str]) -> pd.DataFrame:
+def parse(text: str, header: Header, texts: set[str]) -> pd.DataFrame:
     if not text.strip():
         raise Refusal("the file is empty")
-    _, start, separator, names = find_header(text, wanted)
+    _, start, separator, names = header
     if twice := next((name for name in names if name and names.count(name) > 1), None):
         raise Refusal(f"there are two columns called {twice}")
     body = "".join(text.split("\n", start + 1)[start + 1 :])
     check_widths(body, separator, names, start + 2)
     check_thousands(body, separator, start + 2)
-    labels = {*LABELS, *otree.CODES, *(TEXTS if "schema_version" in names else ())}
+    labels = {*LABELS, *otree.CODES, *(texts if "schema_version" in names else ())}
     try:
         data = pd.read_csv(
             io.StringIO(separator * (len(names) - 1) + "\n" + body),

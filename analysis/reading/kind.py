@@ -4,22 +4,34 @@ import functools
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis import registry
-from analysis.reading.cells import column_name, numbers, require
+from analysis.reading.cells import numbers, require
+from analysis.reading.people import codes, people
 from kstep import Refusal, catalogue
+from kstep.games.sheets import column_name
 from kstep.tables import Status
 
 PLAIN = (np.dtype(float), np.dtype(np.int64))
-WORDS = ("status", "source", "statistic", "matching", "rt_check")  # compared in lower case
+WORDS = ("status", "source", "matching", "rt_check")  # compared in lower case
 
 
-@dataclass(frozen=True)
+Parts = list[tuple[Path, pd.DataFrame]]  # the files of one table
+
+
+@dataclass(frozen=True, eq=False)
 class Kind:
-    """Columns of the exported table of the same name get their types from `kstep.tables`."""
+    """A kind of table, which a game gets unasked. One in an extension adds to, or replaces, that.
+
+    The game of the same name gives the columns their types.
+
+    Example:
+        >>> BIDS = Kind("auctions", design=("value",), choices=("bid",), numbers=("value", "bid"))
+    """
 
     name: str
     design: tuple[str, ...] = ()  # the columns needed to predict
@@ -28,6 +40,7 @@ class Kind:
     flags: tuple[str, ...] = ()  # more columns of 1 and 0
     check: Callable[[pd.DataFrame], None] | None = None  # must allow the choices to be absent
     statuses: tuple[str, ...] = (Status.ANSWERED,)  # rows with any other status are excluded
+    words: tuple[str, ...] = ()  # more columns that are compared in lower case
 
     def missing(self, columns: Iterable[str], *, choices: bool = True) -> list[str]:
         columns = set(columns)
@@ -42,9 +55,8 @@ class Kind:
             return bool
         if any(re.fullmatch(pattern, name) for pattern in (*self.numbers, "round")):
             return float
-        column = (
-            catalogue.tables()[self.name].column(name) if self.name in catalogue.tables() else None
-        )
+        table = catalogue.table(self.name)
+        column = table.column(name) if table else None
         return column.type if column else None
 
     def knows(self, name: str) -> bool:
@@ -64,7 +76,7 @@ class Kind:
             wanted = self.type_of(name)
             if wanted in (int, float, bool) and dtype not in PLAIN:
                 changed[name] = numbers(data, name, flag=wanted is bool)
-            elif name in WORDS:
+            elif name in WORDS or name in self.words:
                 changed[name] = data[name].astype("string").str.strip().str.lower().fillna("")
         return data.assign(**changed) if changed else data
 
@@ -87,23 +99,70 @@ class Kind:
             raise Refusal("the table has no rows")
         return self.checked(self.typed(design), choices=False)
 
+    def from_otree(self, data: pd.DataFrame) -> pd.DataFrame:
+        """Adds the columns that oTree's own export of the game's app holds in another form."""
+        return data
+
+    def empty_rows(self, data: pd.DataFrame) -> dict[str, np.ndarray]:
+        """By reason, the rows that hold no decision although their choice is not empty."""
+        return {}
+
+    def refers(self, data: pd.DataFrame) -> bool:
+        """Whether these are decisions whose design is in another file, which `join` finds."""
+        return False
+
+    def join(self, path: Path, data: pd.DataFrame, parts: Parts) -> str:
+        """Puts such decisions in the place of that file among `parts`, and says so."""
+        raise NotImplementedError
+
+    def held_out(self, data: pd.DataFrame, column: str) -> tuple[np.ndarray, str]:
+        """Numbers the units that a comparison holds out together, and says what they are."""
+        if column in ("", "participant"):
+            return people(data), "participants" if "participant" in data else "decisions"
+        return codes(data, column), f"values of {column}"
+
+    def squared_errors(self, data: pd.DataFrame, predict: Callable) -> np.ndarray:
+        """The errors of a model's `predict`, if this kind of table has a measure of them."""
+        return np.empty(0)
+
+    def error_range(self, data: pd.DataFrame, unit: str) -> tuple[float, float]:
+        """Their mean under random choice and under sampling noise alone, with `unit` held out."""
+        return 0.0, np.nan
+
+
+def kind_named(name: str) -> Kind:
+    """The kind that was declared, or else what follows from the game of that name, if any."""
+    if name in catalogue.KINDS:
+        return catalogue.KINDS[name]
+    return undeclared_kind(name, catalogue.GAMES.own().get(name))
+
 
 @functools.cache
-def all_kinds() -> dict[str, Kind]:
-    return {kind.name: kind for kind in registry.instances("analysis.reading.kinds", Kind)}
+def undeclared_kind(name: str, game: Any) -> Kind:
+    return Kind(name, choices=(game.choice,) if game and game.choice else ())
+
+
+def kinds_among(names: Iterable[str] | None) -> tuple[Kind, ...]:
+    """The kinds of those names or, given none, every kind that holds choices."""
+    kinds = tuple(map(kind_named, names or {**catalogue.KINDS, **catalogue.GAMES.own()}))
+    if names and (unknown := [kind.name for kind in kinds if not kind.choices]):
+        catalogue.game(unknown[0])
+        raise Refusal(f"the game {unknown[0]} does not name its choice; declare its columns")
+    return tuple(kind for kind in kinds if kind.choices)
 
 
 def recognise(data: pd.DataFrame, among: Iterable[str] | None = None) -> Kind:
     """The kind that explains the most columns, among those whose needs are met."""
     if not isinstance(data, pd.DataFrame):
-        raise Refusal(f"expected a DataFrame, such as data.matrix_games, not {type(data).__name__}")
-    return kind_of(tuple(data.columns.tolist()), tuple(among or all_kinds()))
+        raise Refusal(
+            f"expected a DataFrame, such as one table of read(), not {type(data).__name__}"
+        )
+    return kind_of(tuple(data.columns.tolist()), kinds_among(among))
 
 
 @functools.lru_cache(64)
-def kind_of(written: tuple[str, ...], among: tuple[str, ...]) -> Kind:
+def kind_of(written: tuple[str, ...], candidates: tuple[Kind, ...]) -> Kind:
     columns = [column_name(name) for name in written]
-    candidates = [all_kinds()[name] for name in among]
     columns_of = {kind.name: set(filter(kind.knows, columns)) for kind in candidates}
     shared = set.intersection(*columns_of.values())
 

@@ -5,19 +5,21 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis.reading.kind import all_kinds
+from analysis.reading.kind import Kind, Parts
 from kstep import Refusal
 
 BY_CHANCE = 20  # fewer rows than this might be alike in two different files
 
 
-def merged(name: str, parts: list[tuple[Path, pd.DataFrame]]) -> pd.DataFrame:
+def merged(kind: Kind, parts: Parts) -> pd.DataFrame:
     holders: dict[str, Path] = {}
     for index, (path, part) in enumerate(parts):
-        if name in all_kinds():
+        if kind.choices:
             check_rows(path, part)
         if from_otree(part):
             sessions = set(part["session"].dropna())
+            if "app" in part and kind.choices:  # two copies of a game may share a session
+                sessions = {f"{session} of {part['app'].iloc[0]}" for session in sessions}
             if shared := sessions & holders.keys():
                 twice = f"session {min(shared)} is in both {holders[min(shared)]} and {path}"
                 raise Refusal(f"{twice}; give it once")

@@ -1,12 +1,12 @@
 """oTree's own exports, per app and wide, in our shape: one row a decision, with plain names."""
 
-import json
 import re
+from collections.abc import Sequence
 
 import pandas as pd
 
+from analysis.reading.kind import Kind
 from kstep import Refusal
-from kstep.games.matrix import Game
 
 CODES = ("participant.code", "session.code")
 RENAMES = {
@@ -27,12 +27,12 @@ def short_name(name: str) -> str:
     return RENAMES.get(name, name.removeprefix(prefix))
 
 
-def tidy(data: pd.DataFrame, wanted: set[str]) -> pd.DataFrame:
+def tidy(data: pd.DataFrame, wanted: set[str], kinds: Sequence[Kind]) -> pd.DataFrame:
     if not any(name.startswith("player.") or WIDE.match(name) for name in data.columns):
         return data
     data = data.drop(columns=[name for name in data.columns if re.fullmatch(RECRUITER_IDS, name)])
     if any(WIDE.match(name) for name in data.columns):
-        data = one_app(data, wanted)
+        data = one_app(data, wanted, kinds)
     names = {name: short for name, short in RENAMES.items() if name in data}
     for prefix in PREFIXES:
         for name in data.columns:
@@ -42,44 +42,21 @@ def tidy(data: pd.DataFrame, wanted: set[str]) -> pd.DataFrame:
     if "participant._is_bot" in data and "source" not in data:
         bots = data["participant._is_bot"].isin([1, True])
         data = data.assign(source=bots.map({True: "bot", False: "human"}))
-    return completed(data) if "rt_check" in data else data
-
-
-def completed(data: pd.DataFrame) -> pd.DataFrame:
-    """oTree's exports of kstep's apps hold what a player stores, not the table that we make."""
-    if "cohort" in data:
-        data = data.assign(cohort=data["cohort"].mask(data["cohort"] == 0))
-    if {"payoffs", "game_role"} <= set(data):
-        codes, games = pd.factorize(data["payoffs"])
-        try:
-            cells = [Game.from_lists("", *json.loads(game)).columns() for game in games]
-        except (ValueError, TypeError):
-            raise Refusal("the payoffs column is not as oTree exported it") from None
-        payoffs = pd.DataFrame([*cells, {}]).iloc[codes]
-        return data.assign(
-            role=data["game_role"], **{c: payoffs[c].to_numpy() for c in payoffs.columns}
-        )
-    if {"guess", "target", "group"} <= set(data) and "p" not in data:
-        means = data.groupby(["session", "round", "group"])["guess"].transform("mean")
-        if ((data["target"] - means * 2 / 3).abs() > 1e-6).any():
-            raise Refusal(
-                "a per-app export does not hold p, and the targets are not 2/3 of the mean; "
-                "use the wide export, the custom one, or kstep export"
-            )
+    if "rt_check" in data:  # one of kstep's apps, which stores other things than it exports
+        if "cohort" in data:
+            data = data.assign(cohort=data["cohort"].mask(data["cohort"] == 0))
+        for kind in kinds:
+            data = kind.from_otree(data)
     return data
 
 
-def one_app(data: pd.DataFrame, wanted: set[str]) -> pd.DataFrame:
+def one_app(data: pd.DataFrame, wanted: set[str], kinds: Sequence[Kind]) -> pd.DataFrame:
     """Stacks the rounds of the app that has the columns asked for, or else a known choice."""
-    from analysis.reading.kind import all_kinds
-
     apps: dict[str, dict[int, dict[str, str]]] = {}
     for name in data.columns:
         if match := WIDE.match(name):
             apps.setdefault(match[1], {}).setdefault(int(match[2]), {})[name] = match[3]
-    fields = {short_name(name) for name in wanted} or {
-        choice for kind in all_kinds().values() for choice in kind.choices
-    }
+    fields = {short_name(name) for name in wanted} or {c for kind in kinds for c in kind.choices}
     found = [app for app in apps if any(name.startswith(f"{app}.") for name in wanted)] or [
         app
         for app, rounds in apps.items()

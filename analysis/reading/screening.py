@@ -1,5 +1,7 @@
 """Which rows count as decisions."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
@@ -32,9 +34,8 @@ def screen(data: pd.DataFrame, kind: Kind) -> tuple[pd.DataFrame, dict[str, int]
             answered = status.isin([Status.ANSWERED, ""]).to_numpy(bool)
     if choices := [name for name in kind.choices if name in data]:
         exclude(answered & np.all([data[name].isna() for name in choices], axis=0), "no answer")
-    if "count_1" in choices:
-        counts = data.filter(regex=r"^count_\d$").to_numpy(float)
-        exclude((counts[:, 0] == 0) & ~np.nan_to_num(counts).any(axis=1), "every count is 0")
+    for reason, rows in kind.empty_rows(data).items():
+        exclude(rows, reason)
     if "source" in data:
         bots = data["source"].isin(["bot"]).to_numpy(bool)
         if bots.any():  # otherwise it may be somebody else's column of that name
@@ -43,3 +44,7 @@ def screen(data: pd.DataFrame, kind: Kind) -> tuple[pd.DataFrame, dict[str, int]
         if (keep & ~bots).any():
             exclude(bots, "bot among humans")
     return (data[keep] if excluded else data), excluded
+
+
+def exclusion_notes(excluded: Mapping[str, int], of: str = "rows") -> list[str]:
+    return [f"Excluded {count:,} of the {of}: {why}." for why, count in excluded.items() if count]

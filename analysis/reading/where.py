@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.reading.cells import column_name
 from kstep import Refusal
+from kstep.games.sheets import column_name
 
 MAX_LENGTH = 2000
 OPERATORS = {

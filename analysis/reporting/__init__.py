@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from analysis import registry
-from analysis.progress import track
+from analysis.output.progress import track
+from analysis.output.saving import TABLE_FORMATS, save_figure, save_table
 from analysis.reading import Data, Paths, Place, read
-from kstep import Refusal, __version__
+from kstep import Refusal, __version__, catalogue
 
 if TYPE_CHECKING:
     from analysis.reporting.document import Exhibit, Html, Report, Section
@@ -29,11 +29,22 @@ def report(
     bayes: bool = False,
     exhibits: Place | None = None,
 ) -> Path:
-    """Writes the report and returns its path. `bayes` adds the models that need sampling.
+    """Writes one self-contained HTML report, and returns its path.
 
-    `exhibits` is a folder for every table as CSV, LaTeX and Stata, and every figure as PDF and SVG.
+    Args:
+        paths: Export folders or files, or what `read` returned.
+        out: The HTML file, or its folder.
+        columns: Maps our name for a column to yours.
+        where: Keeps some rows, as in `"round <= 5"`.
+        seed: For every fit and fold.
+        bayes: Adds the models that need sampling.
+        exhibits: A folder for every table as CSV, LaTeX and Stata, and figure as PDF and SVG.
+
+    Example:
+        >>> analysis.report("data", "report.html")
     """
-    from analysis.reporting.document import EXHIBITS, Html, Report, Section, tag
+    from analysis.reporting.document import EXHIBITS, Html, Report, tag
+    from analysis.reporting.own_games import own_sections
 
     out = Path(out) / "report.html" if Path(out).is_dir() else Path(out)
     if out.suffix.lower() not in (".html", ".htm"):  # or a slip could overwrite the data
@@ -42,7 +53,7 @@ def report(
     state = Report(data, seed, bayes)
     sections = [
         section
-        for section in registry.instances("analysis.reporting.sections", Section)
+        for section in (*catalogue.SECTIONS.values(), *own_sections(data))
         if not section.tables or any(table in data for table in section.tables)
     ]
     links, bodies = [], []
@@ -87,8 +98,6 @@ def report(
 
 def save_exhibits(shown: "list[Exhibit]", folder: Path, title: str) -> None:
     """Named as in `entry-game-2-estimates.tex`, which no table of an export is."""
-    from analysis.reporting.saving import TABLE_FORMATS, save_figure, save_table
-
     folder.mkdir(parents=True, exist_ok=True)
     for place, (exhibit, caption, places) in enumerate(shown, 1):
         stem = "-".join(re.findall("[a-z0-9]+", f"{title} {place} {caption}".lower())[:8])[:100]

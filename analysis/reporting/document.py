@@ -11,13 +11,22 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from analysis.estimation.results import Fit
-from analysis.model import Model
+from analysis.estimation.comparison import Comparison
+from analysis.estimation.fits import Fit
+from analysis.estimation.model import Model
+from analysis.output.typesetting import number, printed
 from analysis.reading import Data
-from analysis.reporting.typesetting import number, printed
 
 Exhibit = tuple[pd.DataFrame | Figure, str, Mapping[str, int]]  # with its caption and decimals
 EXHIBITS: ContextVar[list[Exhibit]] = ContextVar("exhibits")  # of the section being built
+SCORES = {
+    "parameters": "Parameters",
+    "loglik": "Log-likelihood",
+    "aic": "AIC",
+    "bic": "BIC",
+    "held_out_loglik": "Held-out log-likelihood",
+    "held_out_mse": "Held-out MSE of shares",
+}
 
 
 class Html(str):
@@ -33,6 +42,7 @@ class Report:
     bayes: bool = False  # whether the reader asked for models that need sampling
     methods: list[str] = field(default_factory=list)  # paragraphs of plain text
     references: set[str] = field(default_factory=set)
+    described: set[str] = field(default_factory=set)  # games whose procedure is in `methods`
     fits: dict[tuple[str, str], Fit] = field(default_factory=dict)
 
     def fit(self, model: Model, table: str) -> Fit:
@@ -48,12 +58,19 @@ class Section:
     """Shown if any of `tables` has rows (always, if it names none) and `build` yields something.
 
     Sections are built and shown in `order`: games 20 to 69, then recovery, methods, references.
+
+    Example:
+        >>> GIFTS = Section("Gifts", 30, ("public_goods",), lambda report: [paragraph("...")])
     """
 
     title: str
     order: int
     tables: tuple[str, ...]
     build: Callable[[Report], Iterable[Html]]
+
+    @property
+    def name(self) -> str:
+        return self.title
 
 
 def tag(name: str, *children: Any, **attributes: str) -> Html:
@@ -153,3 +170,11 @@ def figure(drawing: Figure, caption: str) -> Html:
     source = f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
     image = Html(f'<img src="{source}" alt="{html.escape(caption)}">')
     return tag("figure", image, tag("figcaption", caption))
+
+
+def ranking(comparison: Comparison, caption: str, headings: Mapping[str, str] = SCORES) -> Html:
+    """Those of a comparison's columns that have a heading."""
+    frame = comparison.frame.filter(list(headings)).rename(columns=headings)
+    frame.insert(0, "Model", [comparison.fits[name].model.title for name in frame.index])
+    places = {text: 4 if "mse" in key else 1 for key, text in headings.items()}
+    return Html(table(frame, caption, places=places) + notes(comparison.model_notes))

@@ -6,18 +6,17 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from analysis.estimation.results import Fit
-from analysis.models.risk import RiskModel
-from analysis.reporting.style import COLOURS, GREY, panels
-from analysis.theory.prospects import weight
+from analysis.estimation.fits import Fit
+from analysis.output.style import COLOURS, GREY, panels
+from analysis.risk.prospects import weight
 
 MOST_DOTS = 2000
 
 
 def preferences(fit: Fit, people: pd.DataFrame | None = None) -> Figure:
     """Utility and weighting, with a grey line for each of `people`, and the fit to the answers."""
-    assert isinstance(fit.model, RiskModel)
-    task = fit.model.task(fit.data)
+    model: Any = fit.model  # a RiskModel
+    task = model.task(fit.data)
     figure, (utility, weighting, answers) = panels(3, height=2.9)
     prizes = np.concatenate([prizes.ravel() for prizes, _ in task.lotteries])
     top = np.abs(prizes).max() or 1

@@ -1,21 +1,17 @@
-"""Every person's own parameters, drawn towards the group's as far as their answers are few.
-
-The logs of people's parameters are taken to be normal. Their mean and spread are estimated by EM,
-with a Laplace approximation to each person's posterior, and all people take each step at once.
-"""
+"""Every person's own parameters, whose logs are taken to be normal."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from analysis.estimation.results import Fit
-from analysis.models.risk import RiskModel
+from analysis.estimation.fits import Fit
+from analysis.estimation.shrinkage import shrink
+from analysis.risk.models import RiskModel
 
-ROUNDS = 30
-FIRST_SPREAD, LEAST_SPREAD = 0.4, 0.01
+FIRST_SPREAD = 0.4
 NUDGE = 1e-5
-LONGEST_STEP = 0.5
 
 
 def personal_values(pooled: Fit, who: np.ndarray, count: int) -> pd.DataFrame:
@@ -27,7 +23,6 @@ def personal_values(pooled: Fit, who: np.ndarray, count: int) -> pd.DataFrame:
     assert isinstance(model, RiskModel)
     task = model.task(pooled.data)
     ends = {p.name: (max(p.low, 1e-9 * p.high), p.high) for p in model.parameters(task)}
-    low, high = np.log([ends[name] for name in names]).T
 
     def values(logs: np.ndarray) -> dict[str, float | np.ndarray]:
         return {**pooled.params, **dict(zip(names, np.exp(logs)[who].T, strict=True))}
@@ -48,20 +43,9 @@ def personal_values(pooled: Fit, who: np.ndarray, count: int) -> pd.DataFrame:
         return summed(means[:, :, None] * means[:, None] + of_noise)
 
     centre = np.log([np.clip(pooled.params[name], *ends[name]) for name in names])
-    spread = np.full(len(names), FIRST_SPREAD)
-    logs, reach = np.tile(centre, (count, 1)), np.ones((count, 1))
-    for _ in range(ROUNDS):
-        covariance = np.linalg.inv(information(logs) + np.diag(spread**-2))
-        gradient = slopes(loglik, logs) - (logs - centre) / spread**2
-        step = np.einsum("pij,pj->pi", covariance, gradient)
-        step /= np.maximum(np.abs(step).max(axis=1, keepdims=True) / LONGEST_STEP, 1)
-        tried = np.clip(logs + reach * step, low, high)
-        old, new = (loglik(x) - (((x - centre) / spread) ** 2).sum(1) / 2 for x in (logs, tried))
-        better = (new >= old)[:, None]
-        logs, reach = np.where(better, tried, logs), np.where(better, 1, reach / 3)
-        centre = logs.mean(axis=0)
-        variance = logs.var(axis=0) + np.diagonal(covariance, axis1=1, axis2=2).mean(axis=0)
-        spread = np.maximum(np.sqrt(variance), LEAST_SPREAD)
+    start = np.tile(centre, (count, 1)), np.full(len(names), FIRST_SPREAD)
+    limits = tuple(np.log([ends[name] for name in names]).T)
+    logs = shrink(loglik, partial(slopes, loglik), information, *start, limits=limits)[0]
     return pd.DataFrame(np.exp(logs), columns=names)
 
 

@@ -1,10 +1,13 @@
 """LASSO and ridge, pooled and by person. Penalties are chosen by folds within the training rows."""
 
 import warnings
+from itertools import combinations
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import lasso_path
+
+from kstep import Refusal
 
 FOLDS = 4
 
@@ -70,3 +73,25 @@ def predictions(
         return [pooled]
     level = np.full((len(x), 1), np.sqrt(x.shape[1]) / 2)  # lightly penalised: a person's own mean
     return [pooled, pooled + fitted(np.hstack([x, level]), y - pooled, who, own_penalties)]
+
+
+BASIC = ("high", "low", "p_high", "p_low", "p_zero")
+FACTORS = (*BASIC, *(f"{name}^2" for name in BASIC))
+TERMS = [term for size in (1, 2, 3) for term in combinations(range(len(FACTORS)), size)]
+NAMES = [" * ".join(FACTORS[i] for i in term) for term in TERMS]
+
+
+def polynomial(prizes: np.ndarray, chances: np.ndarray) -> np.ndarray:
+    """[gamble, feature], from [gamble, outcome] arrays.
+
+    Five variables, their squares, and every product of two or three of those ten. The high prize
+    is the one farther from 0, so that losses mirror gains.
+    """
+    counts = (prizes != 0) & (chances > 0)
+    if (counts.sum(axis=1) > 2).any():
+        raise Refusal("the polynomial features are for gambles with at most two prizes besides 0")
+    order = np.lexsort((-chances, -prizes, -np.abs(prizes) * counts))[:, :2]
+    sizes, odds = (np.take_along_axis(part * counts, order, axis=1) for part in (prizes, chances))
+    basic = np.vstack([sizes.T, odds.T, (1 - odds.sum(axis=1)).round(12)])
+    factors = np.vstack([basic, basic**2])
+    return np.array([factors[list(term)].prod(axis=0) for term in TERMS]).T

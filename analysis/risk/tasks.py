@@ -8,10 +8,10 @@ import pandas as pd
 from scipy.special import expit, log_expit, log_ndtr
 
 from analysis.estimation.likelihood import Parameter
-from analysis.games.base import distinct
 from analysis.reading.cells import filled
-from analysis.reading.kinds.gambles import VALUATIONS, lottery
-from analysis.theory.prospects import Number, Prospects
+from analysis.reading.people import distinct
+from analysis.risk.kinds import VALUATIONS, lottery
+from analysis.risk.prospects import Number, Prospects
 
 Values = Mapping[str, Number]
 

@@ -1,1 +1,1 @@
-"""Arrays in, arrays out."""
+"""Closed-form benchmarks that stand alone, without tables or models."""

@@ -15,9 +15,9 @@ from scipy.special import expit
 
 from analysis import DriftDiffusion
 from analysis.diffusion.hierarchical import Problem
+from analysis.diffusion.theory import wiener
+from analysis.diffusion.theory.hierarchy import person_terms
 from analysis.estimation.sampling import nuts
-from analysis.theory import wiener
-from analysis.theory.diffusion_hierarchy import person_terms
 
 PEOPLE, TRIALS, DEADLINE = 8, 24, 4.0
 MODEL = DriftDiffusion(condition="block", vary=["boundary"], deadline=DEADLINE)

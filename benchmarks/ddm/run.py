@@ -24,7 +24,7 @@ import tasks
 from threadpoolctl import threadpool_limits
 
 from analysis import DriftDiffusion
-from analysis.theory import wiener
+from analysis.diffusion.theory import wiener
 
 SEEDS = range(1, 6)
 # The two that did best at one seed, and then the rest, which are run at that seed only.

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from analysis.theory import wiener
+from analysis.diffusion.theory import wiener
 
 
 def _trials(

@@ -16,8 +16,8 @@ import numpy as np
 import pandas as pd
 
 import analysis
-from analysis.theory.bimatrix import Bimatrix
-from analysis.theory.equilibria import Branch
+from analysis.games.theory.bimatrix import Bimatrix
+from analysis.games.theory.equilibria import Branch
 
 # What to do, the games' size, how many, and the precision at which people play them.
 TASKS = (

@@ -207,7 +207,11 @@ class GameSettings(Settings):
 
         By default, this is the game's `payoffs` of their choices.
         """
-        return self.payoffs([row[self.choice] for row in group])  # type: ignore[attr-defined]
+        return self.payoffs([row[self.choice] for row in group])
+
+    def payoffs(self, *moves: Any, **stimuli: Any) -> Sequence[Any]:
+        """Each member's points, from a group's choices."""
+        raise Refusal(f"{self.name} has no payoffs or round_points, so give the bonus with --bonus")
 
     def check(self) -> None:
         if self.paid_rounds > self.rounds:

@@ -7,11 +7,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
+from typing import NamedTuple
 
 from kstep import Refusal
 from kstep.games.settings import exact
 
-SEPARATORS = ",;\t|"
+SEPARATORS = ";,\t|"  # the first wins a tie, so a lone column may have decimal commas
 TITLE_LINES = 50  # how far down the header may be
 SUMMARY = re.compile(r"(grand )?(totals?|sum|average):?", re.IGNORECASE)
 # Thousands are beyond doubt if they are marked by spaces, twice, or unlike the decimals.
@@ -49,8 +50,9 @@ class Row:
             raise Refusal(f"{self.place}: {column} is {text!r}, not a number") from None
 
 
-def plain(name: str) -> str:
-    return re.sub(r"[\s-]+", "_", name.strip().lower())
+def column_name(written: object) -> str:
+    """`Group Size ` is group_size."""
+    return re.sub(r"[\s-]+", "_", str(written).replace("\ufeff", "").strip().lower())
 
 
 # Opens a file and gives the rows under the header that names a column: `kstep.files.read_rows`.
@@ -58,11 +60,14 @@ Reader = Callable[[Path, str], list[Row]]
 
 
 def rows_in(sheets: Mapping[str, str], path: Path, key: str) -> list[Row]:
-    """The rows under the first line that names the column `key`. Empty rows are passed over."""
+    """The rows under the line that names the column `key`. Empty rows are passed over."""
     try:
-        lines, start, separator = find_table(sheets, key)
+        text, (known, start, separator, _) = find_table(sheets, lambda name: name == key)
+        if not known:
+            raise Refusal(f"there is no column named {key}")
+        lines = io.StringIO(text).readlines()
         reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
-        header = [plain(name) for name in next(reader)]
+        header = [column_name(name) for name in next(reader)]
         filled = [(start + reader.line_num, row) for row in reader if "".join(row).strip()]
     except (Refusal, csv.Error) as error:
         raise Refusal(f"{path.name}: {error}") from None
@@ -83,19 +88,32 @@ def rows_in(sheets: Mapping[str, str], path: Path, key: str) -> list[Row]:
     return rows
 
 
-def find_table(sheets: Mapping[str, str], key: str) -> tuple[list[str], int, str]:
-    """The lines of the one sheet with that column, the header's place, and the separator."""
-    found = {}
-    for name, text in sheets.items():
-        lines = io.StringIO(text).readlines()
-        for index, line in enumerate(lines[:TITLE_LINES]):
-            separator = max(SEPARATORS, key=line.count)
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            if key in map(plain, cells):
-                found[name] = lines, index, separator
-                break
-    if not found:
-        raise Refusal(f"there is no column named {key}")
+class Header(NamedTuple):
+    known: int  # how many of its names were recognised
+    line: int  # from 0
+    separator: str
+    names: list[str]
+
+
+def find_header(text: str, is_known: Callable[[str], bool]) -> Header:
+    """The line and separator that give the most known names, and then the most names."""
+    headers: list[Header] = []
+    for index, line in enumerate(text.split("\n", TITLE_LINES)[:TITLE_LINES]):
+        for separator in SEPARATORS:
+            cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))
+            names = [column_name(cell) for cell in cells]
+            known = sum(is_known(name) for name in set(names) if 0 < len(name) < 80)
+            headers.append(Header(known, index, separator, names))
+        if max(headers).known >= 4:
+            break
+    return max(headers, key=lambda header: (header.known, sum(map(bool, header.names))))
+
+
+def find_table(sheets: Mapping[str, str], is_known: Callable[[str], bool]) -> tuple[str, Header]:
+    """The text and header of the one sheet that holds a table, or else of the first."""
+    headers = {name: find_header(text, is_known) for name, text in sheets.items()}
+    found = [name for name, header in headers.items() if header.known]
     if len(found) > 1:
         raise Refusal(f"sheets {' and '.join(found)} each hold a table; save one a file")
-    return found.popitem()[1]
+    name = (found or list(sheets))[0]
+    return sheets[name], headers[name]

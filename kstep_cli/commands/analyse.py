@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import analysis
-from analysis import registry
-from kstep import Refusal
+from analysis.estimation.names import assignments, model_class, model_from_text
+from kstep import Refusal, catalogue
 from kstep_cli import Commands, Parser
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from analysis.model import Model
+    from analysis.estimation.model import Model
 
 Arguments = Callable[[argparse.ArgumentParser], None]
 
@@ -89,8 +89,9 @@ def with_model(
     """Parses in two stages, since a model's own options are known only once it is imported."""
 
     def second_stage(args: argparse.Namespace) -> None:
-        cls = registry.model_class(args.model)
-        parser = Parser(prog=f"kstep {name} {cls.name}", description=cls.__doc__)
+        cls = model_class(args.model)
+        about = (cls.__doc__ or "").partition("Args:")[0].partition("Example:")[0]
+        parser = Parser(prog=f"kstep {name} {cls.name}", description=about)
         parser.add_argument("paths", metavar="FILE", nargs="+", type=Path)
         arguments(parser)
         for option in cls.OPTIONS:
@@ -100,14 +101,18 @@ def with_model(
             parser.add_argument(f"--{option.name.replace('_', '-')}", help=option.help, **how)
         parser.parse_intermixed_args(args.rest, args)
         chosen = {o.name: v for o in cls.OPTIONS if (v := getattr(args, o.name)) is not None}
-        model = cls(**{**registry.assignments(args.fix or ()), **chosen})
+        model = cls(**{**assignments(args.fix or ()), **chosen})
         with analysis.computing(args.cores, args.cluster):
             run(model, args)
 
     parser = commands.add_parser(
         name, help=summary, epilog=f"kstep {name} MODEL --help adds that model's own options."
     )
-    parser.add_argument("model", metavar="MODEL", help=", ".join(sorted(registry.models())))
+    parser.add_argument(
+        "model",
+        metavar="MODEL",
+        help=", ".join(sorted(catalogue.MODELS.built_in)) + ", or an extension's",
+    )
     parser.add_argument("rest", metavar="FILE", nargs=argparse.REMAINDER, help="tables or folders")
     arguments(parser)
     parser.set_defaults(run=second_stage, within=contextlib.nullcontext)
@@ -116,7 +121,7 @@ def with_model(
 def reading(args: argparse.Namespace) -> dict[str, Any]:
     filters = [f"({text})" for text in args.where] if len(args.where or ()) > 1 else args.where
     return {
-        "columns": registry.assignments(args.column or ()),
+        "columns": assignments(args.column or ()),
         "where": " and ".join(filters or ()),
     }
 
@@ -127,13 +132,13 @@ def tell(notes: Iterable[str]) -> None:
 
 
 def write_csv(table: "pd.DataFrame", out: Any) -> None:
-    from analysis.reporting import saving
+    from analysis.output import saving
 
     saving.write_csv(table, out)
 
 
 def check_outputs(args: argparse.Namespace, *more_formats: str) -> None:
-    from analysis.reporting.saving import FIGURE_FORMATS, FORMATS, check_target
+    from analysis.output.saving import FIGURE_FORMATS, FORMATS, check_target
 
     for out in args.save:
         check_target(out, args.paths, (*FORMATS, *more_formats))
@@ -144,31 +149,30 @@ def check_outputs(args: argparse.Namespace, *more_formats: str) -> None:
 def deliver(result: Any, args: argparse.Namespace) -> None:
     """Prints first, so that a file that cannot be written does not cost the result."""
     print(json.dumps(result.to_dict(), indent=2) if args.json else result.summary(), flush=True)
+    tell(result.notes if args.json else ())
     for out in (*args.save, *args.plot):
         result.save(out)
 
 
 def fit(model: "Model", args: argparse.Namespace) -> None:
-    from analysis.reporting.saving import TABLE_FORMATS, check_target
+    from analysis.output.saving import TABLE_FORMATS, check_target
 
-    if args.by and (args.plot or args.steps):
-        raise Refusal("--plot and --steps need a single fit; use --where in place of --by")
-    whole = {".nc": model.options.get("hierarchical"), ".npz": "members" in model.options}
-    check_outputs(args, *(suffix for suffix, has in whole.items() if has and not args.by))
+    if args.by and args.steps:
+        raise Refusal("--steps needs a single fit; use --where in place of --by")
+    check_outputs(args, *(() if args.by else model.formats()))
     if args.steps:
         check_target(args.steps, args.paths, TABLE_FORMATS)
     data = analysis.read_table(args.paths, among=model.kinds, **reading(args))
     result: Any = model.fit(data, by=args.by, seed=args.seed)
     if args.steps:
         analysis.save(result.steps().reset_index(drop=True), args.steps)
-    if args.json:
-        fits = result.values() if isinstance(result, analysis.Fits) else [result]
-        tell(note for each in fits for note in each.notes)
+    if args.json and args.by:
+        tell(note for each in result.values() for note in each.notes)
     deliver(result, args)
 
 
 def predict(model: "Model", args: argparse.Namespace) -> None:
-    from analysis.model import Unfixed
+    from analysis.estimation.model import Unfixed
 
     data = analysis.read_table(args.paths, among=model.kinds, **reading(args))
     try:
@@ -185,7 +189,7 @@ def predict(model: "Model", args: argparse.Namespace) -> None:
 
 def compare(args: argparse.Namespace) -> None:
     check_outputs(args)
-    models = [registry.model_from_text(text) for text in (args.models or "").split(",") if text]
+    models = [model_from_text(text) for text in (args.models or "").split(",") if text]
     data = analysis.read_table(args.paths, among=models and models[0].kinds, **reading(args))
     result = analysis.compare(
         models or None,

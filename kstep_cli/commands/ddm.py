@@ -1,11 +1,11 @@
 """kstep ddm: what goes beyond `kstep fit ddm`."""
 
 import argparse
-import json
 from pathlib import Path
+from typing import Any
 
 import analysis
-from analysis import registry
+from analysis.estimation.names import assignments
 from kstep_cli import Commands
 from kstep_cli.commands.analyse import (
     check_outputs,
@@ -35,7 +35,7 @@ def register(commands: Commands) -> None:
     add("--discount", type=float, default=0.8, help="on second-stage profits (default 0.8)")
     add("--deadline", help="in rt's unit; by default, the deadline column")
     add("--time-unit", help="of the file's rt and deadline: ms, s, min or h")
-    add("--json", action="store_true", help="print one JSON object, with each posterior")
+    output_arguments(parser)
     model_arguments(parser)
     parser.set_defaults(run=reveal)
 
@@ -59,19 +59,20 @@ def register(commands: Commands) -> None:
 
 
 def reveal(args: argparse.Namespace) -> None:
+    check_outputs(args)
     options = {"deadline": args.deadline, "time_unit": args.time_unit}
-    source = analysis.DriftDiffusion(**{**options, **registry.assignments(args.fix or ())})
+    source: Any = analysis.DriftDiffusion(**{**options, **assignments(args.fix or ())})
     if args.paths:
         data = analysis.read_table(args.paths, among=source.kinds, **reading(args))
         source = source.fit(data, seed=args.seed, intervals=False)
         tell([*source.notes, f"Using estimates from this file: {source.fitted}"])
     values = range(args.values[0], args.values[1] + 1)
-    result = analysis.reveal(source, args.price, values, args.discount)
-    print(json.dumps(result.to_dict(args.rt), indent=2) if args.json else result.summary(args.rt))
+    result = analysis.reveal(source, args.price, values, args.discount, args.rt)
+    deliver(result, args)
 
 
 def ebay(args: argparse.Namespace) -> None:
-    from analysis.reporting.saving import check_target
+    from analysis.output.saving import check_target
 
     check_target(args.out, filter(None, (args.threads, args.listings)), [".csv"])
     data = analysis.read_ebay(
@@ -91,6 +92,4 @@ def sellers(args: argparse.Namespace) -> None:
     check_outputs(args)
     offers = analysis.read_table(args.paths, among=["choice_and_time"], **reading(args))
     result = analysis.fit_sellers(offers, args.min_answers, args.seed)
-    if args.json:
-        tell(result.notes)
     deliver(result, args)

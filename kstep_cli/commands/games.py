@@ -62,15 +62,12 @@ def ladder(args: argparse.Namespace) -> None:
 
 
 def complexity(args: argparse.Namespace) -> None:
-    from analysis.neural.complexity import ComplexityIndex
-    from analysis.neural.times import time_and_complexity
-
-    data, own = games_in(args), args.index and ComplexityIndex.load(args.index)
+    data, own = games_in(args), args.index and analysis.ComplexityIndex.load(args.index)
     scores = analysis.complexity(data, own)
     tell(scores.attrs["notes"])
     if "rt" in data:
         try:
-            tell([str(time_and_complexity(data, own))])
+            tell([str(analysis.time_and_complexity(data, own))])
         except Refusal as refusal:
             tell([f"Response times were not analysed: {refusal}."])
     write_csv(data.assign(complexity=scores.to_numpy()), sys.stdout)

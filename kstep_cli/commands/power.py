@@ -1,13 +1,11 @@
 """kstep power."""
 
 import argparse
-import tomllib
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import analysis
-from analysis import registry
-from kstep import Refusal
+from analysis.estimation.names import assignments
+from kstep import Refusal, catalogue
 from kstep.games.settings import convert
 from kstep_cli import Commands
 from kstep_cli.commands.analyse import (
@@ -20,7 +18,7 @@ from kstep_cli.commands.analyse import (
 )
 
 if TYPE_CHECKING:
-    from analysis.model import Model
+    from analysis.estimation.model import Model
 
 
 def register(commands: Commands) -> None:
@@ -49,27 +47,27 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def power(model: "Model", args: argparse.Namespace) -> None:
-    from analysis.planning.games import GAMES
-
     check_outputs(args)
     # In a study folder, a game's name is also its app's folder.
-    if len(args.paths) > 1 or (str(args.paths[0]) not in GAMES and args.paths[0].exists()):
-        design = analysis.read_table(args.paths, among=model.kinds, **reading(args))
-    elif (design := str(args.paths[0])) not in GAMES:
-        raise Refusal(f"{design} is neither a file nor one of {', '.join(GAMES)}")
+    if len(args.paths) > 1 or (
+        str(args.paths[0]) not in catalogue.GAMES and args.paths[0].exists()
+    ):
+        design: Any = analysis.read_table(args.paths, among=model.kinds, **reading(args))
+    elif (design := str(args.paths[0])) not in catalogue.GAMES:
+        raise Refusal(f"{design} is neither a file nor one of {', '.join(catalogue.GAMES)}")
     elif args.where or args.column:
         raise Refusal("--where and --column apply to a file; change a game with --set")
     prices = {name: getattr(args, name) for name in ("bonus", "hourly", "commission")}
     prices["fee"] = study_fee() if args.fee is None else args.fee
     result = analysis.power(
-        model.replace(**registry.assignments([*args.given, *(args.fix or ())])),
+        model.replace(**assignments([*args.given, *(args.fix or ())])),
         design,
         participants=args.participants.split(","),
         trials=args.trials.split(",") if args.trials else None,
-        null=registry.assignments(args.null),
-        versus=registry.assignments(args.versus),
+        null=assignments(args.null),
+        versus=assignments(args.versus),
         hold=model.fixed,
-        settings=registry.assignments(args.set),
+        settings=assignments(args.set),
         runs=args.runs,
         seed=args.seed,
         **{name: value for name, value in prices.items() if value is not None},
@@ -78,10 +76,5 @@ def power(model: "Model", args: argparse.Namespace) -> None:
 
 
 def study_fee() -> float | None:
-    path = Path("study.toml")
-    try:
-        values = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
-    except ValueError as error:
-        raise Refusal(f"{path}: {error}") from None
-    fee = values.get("participation_fee")
+    fee = catalogue.study_file(catalogue.study_folder()).get("participation_fee")
     return None if fee is None else convert("participation_fee", fee, float)

@@ -4,8 +4,8 @@ import pytest
 from scipy import optimize, special
 
 import analysis
-from analysis.theory.bimatrix import Bimatrix
-from analysis.theory.equilibria import Branch, traced
+from analysis.games.theory.bimatrix import Bimatrix
+from analysis.games.theory.equilibria import Branch, traced
 from kstep import Refusal
 
 PENNIES = [[2, 0], [0, 1]], [[0, 1], [1, 0]]

@@ -9,7 +9,7 @@ import analysis
 from analysis.estimation.clusters import clusters
 from analysis.estimation.estimator import estimate
 from analysis.estimation.likelihood import Likelihood, Parameter
-from analysis.model import Model
+from analysis.estimation.model import Model
 
 
 class Toy(Model):

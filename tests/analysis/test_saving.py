@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import analysis
-from analysis.reporting.typesetting import latex
+from analysis.output.typesetting import latex
 from kstep import catalogue
 
 

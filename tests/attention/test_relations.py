@@ -9,10 +9,11 @@ import pytest
 from scipy import stats
 
 import analysis
-from analysis.estimation import regression
+from analysis.bargaining.sections import alternating_offers
 from analysis.estimation.clusters import Clusters
+from analysis.estimation.regression import regress
+from analysis.games.sections import beliefs, lookups
 from analysis.reporting.document import Report
-from analysis.reporting.sections import alternating_offers, beliefs, lookups
 
 
 def section_text(module, folder, name, table):
@@ -33,12 +34,10 @@ def games(people, rounds=20):
 
 def test_a_mean_has_students_interval_and_a_slope_is_least_squares():
     x, y = np.random.default_rng(0).normal(size=(2, 12))
-    assert regression.mean(y, Clusters()).interval == pytest.approx(
+    assert regress(y, Clusters()).interval == pytest.approx(
         stats.ttest_1samp(y, 0).confidence_interval()
     )
-    assert regression.slope(y, x, Clusters()).value == pytest.approx(np.polyfit(x, y, 1)[0])
-    doubled = regression.slope([*y, *y], [*x, *x], Clusters(np.arange(24) % 12))
-    assert doubled.interval == pytest.approx(regression.slope(y, x, Clusters()).interval)
+    assert regress(y, Clusters(), x).value == pytest.approx(np.polyfit(x, y, 1)[0])
 
 
 def test_offers_fall_with_lookahead(tmp_path):

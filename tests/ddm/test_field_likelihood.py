@@ -6,9 +6,9 @@ from scipy import stats
 from scipy.integrate import quad
 from scipy.special import expit, gammaln
 
-from analysis.theory import wiener
-from analysis.theory.diffusion_field import Offers, offer_terms
-from analysis.theory.wiener_survival import log_survival
+from analysis.diffusion.theory import wiener
+from analysis.diffusion.theory.field import Offers, offer_terms
+from analysis.diffusion.theory.wiener_survival import log_survival
 
 
 def by_quadrature(rt, side, v, a, z, shape, rate):

@@ -12,8 +12,8 @@ from scipy import stats
 
 from analysis import DriftDiffusion
 from analysis.diffusion.hierarchical import Problem
+from analysis.diffusion.theory.hierarchy import coefficients_at, log_posterior, person_terms
 from analysis.estimation import sampling
-from analysis.theory.diffusion_hierarchy import coefficients_at, log_posterior, person_terms
 from benchmarks.ddm import calibration
 
 

@@ -46,7 +46,7 @@ def files(tmp_path):
 
 
 def test_first_offers(files, monkeypatch):
-    monkeypatch.setattr("analysis.reading.ebay.CHUNK", 2)  # threads straddle chunks
+    monkeypatch.setattr("analysis.diffusion.ebay.CHUNK", 2)  # threads straddle chunks
     data = analysis.read_ebay(*files, time_zone=ZONE, seller_zone="America/New_York")
     nan = np.nan
     expected = [

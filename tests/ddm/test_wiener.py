@@ -6,8 +6,8 @@ import pytest
 from scipy import stats
 from scipy.integrate import cumulative_simpson, quad
 
-from analysis.theory import wiener
-from analysis.theory.wiener_survival import log_survival
+from analysis.diffusion.theory import wiener
+from analysis.diffusion.theory.wiener_survival import log_survival
 
 
 def waves_needed(t, a):

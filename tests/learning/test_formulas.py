@@ -8,7 +8,7 @@ import pytest
 from scipy import special
 
 import analysis
-from analysis.theory.foresight import sophisticated_play
+from analysis.learning.foresight import sophisticated_play
 
 RULE = {"delta": 0.6, "phi": 0.8, "kappa": 0.3}
 EWA = analysis.EWA(**RULE, precision=0.9)

@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 import analysis
+from analysis.learning.section import SECTION
 from analysis.reporting.document import Report
-from analysis.reporting.sections.learning import SECTION
 from kstep import Refusal
 from kstep_cli import main
 

@@ -10,8 +10,8 @@ from scipy.special import expit
 
 import analysis
 from analysis.neural import structures
+from analysis.neural.complexity import time_and_complexity
 from analysis.neural.network import BUNDLED
-from analysis.neural.times import time_and_complexity
 from kstep import Refusal
 from tests.people import seated
 

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import analysis
-from analysis.features.gambles import NAMES, polynomial
 from analysis.risk import regression
+from analysis.risk.regression import NAMES, polynomial
 from kstep import Refusal
 
 TRUTH = {"curvature": 0.8, "weighting": 0.65}

@@ -6,8 +6,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import analysis
-from analysis.strikes import roc
-from analysis.strikes.folds import make_folds
+from analysis.bargaining.strikes import roc
+from analysis.bargaining.strikes.folds import make_folds
 from kstep import Refusal
 
 

@@ -6,11 +6,11 @@ import pytest
 from scipy import stats
 
 import analysis
+from analysis.bargaining.sections import cursor_bargaining, shrinking_pie
 from analysis.bargaining.simulated import simulate_trials
-from analysis.bargaining.summaries import regress
+from analysis.bargaining.summaries import coefficient
 from analysis.bargaining.traces import expand
 from analysis.reporting.document import Report
-from analysis.reporting.sections import cursor_bargaining, shrinking_pie
 from analysis.theory.bargaining import cursor_equilibria, two_offer_equilibrium
 from kstep import Refusal
 
@@ -93,9 +93,11 @@ def test_intervals_against_scipy():
     rng = np.random.default_rng(0)
     data = pd.DataFrame({"participant": np.repeat(range(12), 5), "y": rng.normal(size=60)})
     by_person = stats.ttest_1samp(data.groupby("participant")["y"].mean(), 0)
-    assert regress(data, "y").interval == pytest.approx(tuple(by_person.confidence_interval()))
+    assert coefficient(data, "y").interval == pytest.approx(tuple(by_person.confidence_interval()))
     data["x"] = rng.normal(size=60)
-    assert regress(data, "y", "x").value == pytest.approx(stats.linregress(data.x, data.y).slope)
+    assert coefficient(data, "y", "x").value == pytest.approx(
+        stats.linregress(data.x, data.y).slope
+    )
 
 
 def test_the_cursor_report(simulated, tmp_path):

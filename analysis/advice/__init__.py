@@ -1,0 +1,1 @@
+"""Chains of people who take, or ignore, a planner's advice."""

@@ -1,0 +1,1 @@
+"""The bargaining games' sections of the report."""

@@ -1,0 +1,1 @@
+"""Densities and likelihoods of a diffusion: arrays in, arrays out."""

@@ -1,1 +1,0 @@
-"""Predictors for machine learning: of games, cursor traces and gambles."""

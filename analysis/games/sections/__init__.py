@@ -1,0 +1,1 @@
+"""The one-shot games' sections of the report."""

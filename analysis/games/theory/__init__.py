@@ -1,0 +1,1 @@
+"""Equilibria and steps of thinking: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Figures, typeset tables, files and progress bars."""
