@@ -1,5 +1,6 @@
 """A game complexity index: the noise that a network fits to each game, explained by LASSO."""
 
+from analysis.estimation.folds import generator, split
 import functools
 import json
 from dataclasses import dataclass, replace
@@ -115,9 +116,10 @@ def fit_complexity(data: pd.DataFrame, *, seed: int = 0) -> ComplexityIndex:
     unit = pd.factorize(unit[table.counts.any(axis=0)])[0]
     if len(payoffs) < FEWEST_GAMES:
         raise Refusal(f"an index takes at least {FEWEST_GAMES} different games, not {len(payoffs)}")
-    unit = np.random.default_rng(seed).permutation(unit.max() + 1)[unit]
+    order = generator(seed).permutation(unit.max() + 1)
+    unit, folds = order[unit], split(order, FOLDS)[unit]
 
-    tasks = [(payoffs, counts, unit, unit % FOLDS == fold, seed) for fold in range(FOLDS)]
+    tasks = [(payoffs, counts, unit, folds == fold, seed) for fold in range(FOLDS)]
     means = by_name(
         pd.concat(in_parallel(tested, tasks, "Validating the index", "threading")).mean()
     )
