@@ -85,6 +85,7 @@ class Listing(Mapping[str, Any]):
 
 
 imported = functools.cache(resolve_name)
+tables_of: Any = functools.cache(lambda declared: declared.tables())
 
 GAMES = Listing(
     "game",
@@ -191,11 +192,6 @@ def tables() -> dict[str, Table]:
     """Every table that an export may hold, by name: the games', then the people's."""
     of_games = (table for each in games().values() for table in tables_of(each))
     return {table.name: table for table in (*of_games, PARTICIPANTS, PAYMENT, SETTINGS)}
-
-
-@functools.cache
-def tables_of(declared: Any) -> tuple[Table, ...]:
-    return declared.tables()
 
 
 def table(name: str) -> Table | None:

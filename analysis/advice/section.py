@@ -88,7 +88,8 @@ def theory(planner: Planner) -> str:
 
 
 def obedience(arms: dict[str, pd.DataFrame], seed: int) -> Iterator[Html]:
-    rows, remarks = [], []
+    rows = []
+    remarks: list[str] = []
     for policy, part in arms.items():
         fit = Obedience().fit(part, seed=seed)
         remarks += fit.clusters.notes

@@ -9,6 +9,7 @@ import pandas as pd
 
 from analysis.diffusion.theory.likelihood import Trials
 from analysis.reading.cells import filled, numbers, refuse_where
+from analysis.reading.screening import exclusion_notes
 from kstep import Refusal
 
 SECONDS = {"ms": 0.001, "s": 1.0, "min": 60.0, "h": 3600.0}
@@ -76,11 +77,10 @@ def usable(data: pd.DataFrame, options: Mapping[str, Any]) -> tuple[pd.DataFrame
     }
     if (condition := options["condition"]) in data:
         reasons[f"no {condition}"] = data[condition].isna().to_numpy()
-    keep, notes = np.ones(len(data), bool), []
+    keep, excluded = np.ones(len(data), bool), {}
     for reason, rows in reasons.items():
-        if count := (keep & rows).sum():
-            notes.append(f"Excluded {count:,} of the rows: {reason}.")
-            keep &= ~rows
+        excluded[reason], keep = (keep & rows).sum(), keep & ~rows
+    notes = exclusion_notes(excluded)
     in_time = keep & answered & (rt <= limit)
     if not in_time.any():
         raise Refusal(" ".join(["no answer has a response time within the deadline.", *notes]))

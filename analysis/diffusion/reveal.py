@@ -161,7 +161,7 @@ def reveal(
     price: float,
     values: Sequence[float] = range(1, 101),
     discount: float = 0.8,
-    rt: Sequence[float] = (),
+    rt: Any = (),
     **columns: Any,
 ) -> Revealed:
     """What the time of a rejection tells a seller, and what that is worth.
@@ -183,7 +183,7 @@ def reveal(
         raise Refusal("the price must be a number, and the discount above 0 and at most 1")
     worth = np.sort(np.asarray(values, float))
     design = pd.DataFrame({"value": worth, "price": price, "surplus": worth - price, **columns})
-    return revealed(buyers_facing(source, design), price, discount, tuple(rt))
+    return revealed(buyers_facing(source, design), price, discount, tuple(np.ravel(rt).tolist()))
 
 
 def revealed(buyers: Buyers, price: float, discount: float, times: tuple[float, ...]) -> Revealed:

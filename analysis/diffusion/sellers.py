@@ -1,7 +1,7 @@
 """The four models of non-decision time, fitted seller by seller and compared by WAIC."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from analysis.diffusion.kinds import KIND
 from analysis.diffusion.seller import HOUR, MODELS, Seller, shape_covariates
 from analysis.diffusion.theory import wiener
 from analysis.estimation.parallel import in_parallel
-from analysis.estimation.results import Result, saved_table
+from analysis.estimation.results import Result, as_rows
 from analysis.estimation.sampling import check_installed
 from analysis.reading.cells import numbers, refuse_where, require
 from kstep import Refusal
@@ -28,7 +28,7 @@ FEWEST_ANSWERS = 10
 class Sellers(Result):
     """`table` has a row for each seller and model. Times are in hours."""
 
-    frame: pd.DataFrame = saved_table("table")
+    frame: pd.DataFrame = field(metadata=as_rows("table"))
     seed: int
 
     @property

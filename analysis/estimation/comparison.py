@@ -13,7 +13,7 @@ from analysis.estimation.folds import generator, later_rounds, split
 from analysis.estimation.model import Model
 from analysis.estimation.names import model_from_text
 from analysis.estimation.parallel import in_parallel
-from analysis.estimation.results import Result, loaded, plain, saved_table
+from analysis.estimation.results import Result, as_rows, loaded, plain
 from analysis.reading.kind import recognise
 from kstep import Refusal, catalogue
 from kstep.games.sheets import column_name
@@ -28,7 +28,7 @@ INDEPENDENT = "AIC and BIC count decisions as independent, so they overstate dif
 class Comparison(Result):
     """Models side by side. `table` has a row for each, the best first, and `fits` their fits."""
 
-    frame: pd.DataFrame = saved_table("models", "model")
+    frame: pd.DataFrame = field(metadata=as_rows("models", "model"))
     fits: Mapping[str, Fit] = field(repr=False)
     data_notes: tuple[str, ...]  # those of the notes that say which rows were used
 

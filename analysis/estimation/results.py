@@ -39,9 +39,9 @@ class ResultTable(pd.DataFrame):
         return pd.DataFrame(self)
 
 
-def saved_table(key: str = "", index: str = "") -> Any:
-    """A DataFrame field, which the JSON holds as a list of rows under `key` or its own name."""
-    return field(metadata={"key": key, "index": index})
+def as_rows(key: str = "", index: str = "") -> dict[str, str]:
+    """Marks a DataFrame field that the JSON holds as a list of rows, under `key` if given."""
+    return {"key": key, "index": index}
 
 
 @dataclass(frozen=True, eq=False, repr=False)

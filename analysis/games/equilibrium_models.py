@@ -62,6 +62,8 @@ class Nash(GameModel):
 class Uniform(GameModel):
     """Every choice is made at random: the baseline that a model has to beat.
 
+    Args:
+
     Example:
         >>> analysis.Uniform().fit(data.matrix_games)
     """
@@ -69,7 +71,7 @@ class Uniform(GameModel):
     name = "uniform"
     title = "Random choice"
     RANGES = {}
-    REPORTING = Nash.REPORTING
+    REPORTING, SHARED_ARGS = Nash.REPORTING, Nash.SHARED_ARGS
 
     def parameters(self, games: Games) -> tuple[Parameter, ...]:
         return ()

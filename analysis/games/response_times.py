@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.estimation.regression import Estimate, regress
-from analysis.estimation.results import Result, saved_table
+from analysis.estimation.results import Result, as_rows
 from analysis.games.design import dependence
 from analysis.games.equilibrium_models import Nash
 from analysis.reading.cells import filled
@@ -25,7 +25,7 @@ class TimeSlope(Result):
     slope: float
     interval: tuple[float, float]
     clustering: str  # with the constants
-    bands: pd.DataFrame = saved_table()  # of the predictor: its mean, decisions, quartiles of rt
+    bands: pd.DataFrame = field(metadata=as_rows())  # quartiles of rt along the predictor
     decisions: pd.DataFrame = field(repr=False)  # rt, and the predictor
 
     @classmethod

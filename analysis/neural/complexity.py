@@ -1,6 +1,5 @@
 """A game complexity index: the noise that a network fits to each game, explained by LASSO."""
 
-from analysis.estimation.folds import generator, split
 import functools
 import json
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.estimation.clusters import clusters
+from analysis.estimation.folds import generator, split
 from analysis.estimation.parallel import in_parallel
 from analysis.estimation.regression import regress
 from analysis.estimation.results import Result

@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.estimation.model import Model
 from analysis.estimation.names import model_class
-from analysis.estimation.results import Result, saved_table
+from analysis.estimation.results import Result, as_rows
 from analysis.planning.designs import Prices
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ def recovery(cell: pd.DataFrame) -> dict[str, Any]:
 class Power(Result):
     """`table` has a row for each parameter and design; `_se` marks a Monte Carlo error."""
 
-    frame: pd.DataFrame = saved_table("designs")
+    frame: pd.DataFrame = field(metadata=as_rows("designs"))
     draws: pd.DataFrame = field(repr=False)  # every run's estimates and intervals
     truths: tuple[Model, ...] = field(repr=False)  # one a treatment
     design: str

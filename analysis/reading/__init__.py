@@ -192,7 +192,8 @@ def gather(
     for folder in dict.fromkeys(path.parent for path, named in given if not (named or decisions)):
         if gone := [name for name in exports[folder].rows if not (folder / name).exists()]:
             notes.append(f"{folder} lacks {' and '.join(gone)}, which the export wrote.")
-    tables, homes = {}, {}
+    tables = {}
+    homes: dict[str, str] = {}
     for name, found in parts.items():
         own_apps = [apps.get(path, name) for path, _ in found]
         homes |= dict.fromkeys(own_apps, name)

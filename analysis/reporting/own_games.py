@@ -34,13 +34,13 @@ def own_sections(data: Data) -> Iterator[Section]:
 
 def describe(name: str, report: Report) -> Iterator[Html]:
     data = report.data.tables[name]
-    columns = [c for c in data.select_dtypes(["number", "bool"]) if c not in SHARED]
+    columns = [str(c) for c in data.select_dtypes(["number", "bool"]) if c not in SHARED]
     columns = [c for c in columns if np.isfinite(data[c].astype(float)).any()]
     arms = data["treatment"].fillna("") if "treatment" in data else pd.Series("", data.index)
     described, rows = report.data.codebook.get(name), []
     for column, (arm, part) in itertools.product(columns, data.groupby(arms.to_numpy())):
         if len(part := part[np.isfinite(part[column].astype(float))]):
-            cells, known = part[column].astype(float), described and described.column(str(column))
+            cells, known = part[column].astype(float), described and described.column(column)
             mean = regress(cells, clusters_by_round(part))
             spread = interval(mean.interval), cells.std(), cells.min(), cells.max()
             rows.append((column, arm, len(part), mean.value, *spread, known and known.meaning))

@@ -1,6 +1,6 @@
 """Theory against machine learning, on answers that none of them has seen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,7 +11,7 @@ from analysis.estimation.fits import Fit
 from analysis.estimation.folds import generator, split
 from analysis.estimation.parallel import in_parallel
 from analysis.estimation.regression import regress
-from analysis.estimation.results import Result, saved_table
+from analysis.estimation.results import Result, as_rows
 from analysis.reading.people import people
 from analysis.risk import regression
 from analysis.risk.models import ExpectedUtility, ProspectTheory, RiskModel
@@ -37,7 +37,7 @@ LEVELS = ("pooled", "by person")
 class RiskComparison(Result):
     """`table` has each model's test MSE, and its excess over prospect theory's at that level."""
 
-    frame: pd.DataFrame = saved_table("models")  # level, model, mse, excess, low, high
+    frame: pd.DataFrame = field(metadata=as_rows("models"))
     trained_on: int
     tested_on: int
     seed: int

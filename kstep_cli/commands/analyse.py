@@ -190,7 +190,9 @@ def predict(model: "Model", args: argparse.Namespace) -> None:
 def compare(args: argparse.Namespace) -> None:
     check_outputs(args)
     models = [model_from_text(text) for text in (args.models or "").split(",") if text]
-    data = analysis.read_table(args.paths, among=models and models[0].kinds, **reading(args))
+    data = analysis.read_table(
+        args.paths, among=models[0].kinds if models else None, **reading(args)
+    )
     result = analysis.compare(
         models or None,
         data,

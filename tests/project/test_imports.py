@@ -54,3 +54,9 @@ def test_help_loads_nothing_heavy():
     code = "import sys, kstep_cli; kstep_cli.build_parser(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "pandas", "otree", "sqlalchemy", "requests"} & set(loaded)
+
+
+def test_the_layers_hold_and_there_is_no_circle():
+    program = Path(sys.executable).with_name("lint-imports")
+    linted = subprocess.run([program, "--no-cache"], cwd=ROOT, capture_output=True, text=True)
+    assert linted.returncode == 0, linted.stdout

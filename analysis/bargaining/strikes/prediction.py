@@ -14,7 +14,7 @@ from analysis.bargaining.strikes.folds import make_folds
 from analysis.bargaining.strikes.learners import LEARNERS
 from analysis.estimation.folds import generator, split
 from analysis.estimation.parallel import in_parallel
-from analysis.estimation.results import Result, saved_table
+from analysis.estimation.results import Result, as_rows
 from kstep import Refusal
 
 if TYPE_CHECKING:
@@ -30,9 +30,9 @@ MOST_SHUFFLED = 2000  # test trials a fold, for the features' importance
 class StrikePrediction(Result):
     """`table` has the AUC by time, learner and features, and its gain over the pie alone."""
 
-    frame: pd.DataFrame = saved_table("auc")
+    frame: pd.DataFrame = field(metadata=as_rows("auc"))
     importance: pd.DataFrame  # feature x learner: the AUC lost at time `at` by shuffling it
-    curves: pd.DataFrame = saved_table(index="false_alarms")  # by "learner: features", at `at`
+    curves: pd.DataFrame = field(metadata=as_rows(index="false_alarms"))  # at time `at`
     scores: pd.DataFrame = field(repr=False)  # trial, time, strike, fold, then held-out log odds
     at: float
     seed: int
