@@ -55,7 +55,7 @@ class ModelBot(Bot):
     def choice(self, column: str, stimulus: Callable[[int], dict[str, Any]] = lambda _: {}) -> Any:
         """This round's choice. `stimulus` gives a round's columns that are not settings."""
         player, model = self.player, self.model()
-        if hasattr(model, "next_choice"):  # a model of learning
+        if model.learns:
             return model.next_choice(self.table(self.history(stimulus)), self.person_seed())
         if not (plan := self.memory()):  # all rounds at once, so that a person keeps their type
             design = self.table(
