@@ -29,6 +29,7 @@ class PromptedHierarchy(Model):
     Args:
         tau: The mean number of thinking steps.
         shift: What the prompt adds to it.
+        precision, noise, round_1, round_5, equilibrium: As in those two models.
 
     Example:
         >>> analysis.PromptedHierarchy().fit(data.beauty_contest)

@@ -144,44 +144,26 @@ def gather(
     for path, named in given:
         export, stem = exports[path.parent], path.stem
         declared = export.declared(stem)
-        own_kind = kind_named(declared.name if declared else stem)
-        wanted = not decisions or own_kind in kinds
-        if not (wanted or named or (declared is None and own_kind.name not in export.games)):
+        if decisions and declared and not named and kind_named(declared.name) not in kinds:
             continue
         with naming(path):
-            described = declared or export.described(stem)
-            possible = [described, *filter(None, (catalogue.table(kind.name) for kind in kinds))]
-            renames = columns if named or own_kind.choices or not declared else {}
-            table = load(
-                path,
-                renames,
-                kinds,
-                possible[:1] if declared else possible,
-                export.rows.get(path.name, 0),
-            )
+            renames = columns if named or not declared or kind_named(declared.name).choices else {}
+            table = load(path, renames, kinds, export)
             exported = "schema_version" in table
-            if exported and declared and wanted:
-                kind = own_kind
-            elif exported and not (among and named) and not is_renamed(table, kinds, export, stem):
-                if decisions and not named:
+            kind = exported_kind(table, stem, export, kinds) if exported else None
+            if kind and decisions and kind not in kinds:
+                if not named:
                     continue
-                kind = own_kind
-            elif referred := next((kind for kind in kinds if kind.refers(table)), None):
-                referring.append((referred, path, table))
+                kind = None if among else kind  # the user says that their model explains this file
+            if not kind and (referred := [each for each in kinds if each.refers(table)]):
+                referring.append((referred[0], path, table))
                 continue
-            else:
-                try:
-                    kind = recognise(table, among)
-                    if not named and (missing := kind.missing(table.columns)):
-                        raise Refusal(f"it has no column {missing[0]}")
-                except Refusal:
-                    if named:
-                        raise
-                    notes.append(f"{path.name} was skipped: it is not a table of decisions.")
-                    continue
+            if not (kind := kind or outside_kind(table, among, named)):
+                notes.append(f"{path.name} was skipped: it is not a table of decisions.")
+                continue
             app = stem if export.holds(stem) else kind.name
             name, apps[path] = app if by_app else kind.name, app
-            if known := catalogue.table(kind.name) or (exported and described):
+            if known := catalogue.table(kind.name) or (exported and export.described(stem)):
                 codebook[name] = known
             parts.setdefault(name, []).append((path, kind.typed(table)))
     for kind, path, table in referring:
@@ -204,15 +186,27 @@ def gather(
     return Data(tables, pd.DataFrame(), files, tuple(notes), codebook, homes)
 
 
-def is_renamed(table: pd.DataFrame, kinds: Iterable[Kind], export: Export, stem: str) -> bool:
-    """Whether an exported table of an unknown name is one of `kinds`, and not another game's."""
-    if stem in export.games:
-        return False
+def outside_kind(table: pd.DataFrame, among: tuple[str, ...], named: bool) -> Kind | None:
+    """By its columns. A file that was not asked for by name must have all that its kind needs."""
+    if named:
+        return recognise(table, among)
+    with contextlib.suppress(Refusal):
+        if not (kind := recognise(table, among)).missing(table.columns):
+            return kind
+    return None
+
+
+def exported_kind(
+    table: pd.DataFrame, stem: str, export: Export, kinds: Iterable[Kind]
+) -> Kind | None:
+    """By its name. None if it is one of `kinds` under another name, for its columns to decide."""
+    if (declared := export.declared(stem)) or stem in export.games:
+        return kind_named(declared.name if declared else stem)
     for kind in kinds:
-        declared = catalogue.table(kind.name)
-        # Any game may have a column called guess, so within its export it must have them all.
-        own = [c.name for c in declared.columns if not c.name.endswith("_ij")] if declared else []
-        whole = bool(own) and set(own) <= set(table)
-        if not kind.missing(table.columns) and (whole or not export.holds(stem)):
-            return True
-    return False
+        if export.holds(stem):  # any game may have one of its columns, so it must have them all
+            known = catalogue.table(kind.name)
+            if known and all(any(map(column.covers, table.columns)) for column in known.columns):
+                return None
+        elif not kind.missing(table.columns, choices=not kind.design):
+            return None
+    return kind_named(stem)

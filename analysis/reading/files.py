@@ -11,11 +11,12 @@ import pandas as pd
 
 from analysis.reading import otree
 from analysis.reading.cells import MISSING, refuse_where
+from analysis.reading.exports import Export
 from analysis.reading.kind import Kind
-from kstep import Refusal
+from kstep import Refusal, catalogue
 from kstep.files import WORKBOOKS, sheets_of
 from kstep.games.sheets import SUMMARY, Header, column_name, find_table, ungrouped
-from kstep.tables import SCHEMA_VERSION, Table
+from kstep.tables import SCHEMA_VERSION
 
 SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOKS)
 MAX_BYTES = 2**30
@@ -26,25 +27,20 @@ UNCLEAR = "that could be thousands or decimals; save numbers without thousands s
 
 
 def load(
-    path: Path,
-    columns: Mapping[str, str],
-    kinds: Sequence[Kind],
-    tables: Sequence[Table],
-    rows: int,
+    path: Path, columns: Mapping[str, str], kinds: Sequence[Kind], export: Export
 ) -> pd.DataFrame:
-    """`columns` maps our name for a column to the file's, which may be of any of `kinds`.
-
-    If it was exported, `tables` type its columns, and `rows` is how many it was written with.
-    """
+    """`columns` maps our name for a column to the file's, which may be of any of `kinds`."""
     if path.stat().st_size > MAX_BYTES:
         raise Refusal("the file is larger than 1 GB")
     wanted = {column_name(name) for name in columns.values()}
     text, header = find_table(sheets_of(path), partial(is_known, wanted, kinds))
     # In an export, treatments 1.1 and 1.10 differ too, and a recruiter's ID keeps its zeros.
+    possible = [export.described(path.stem), *(catalogue.table(kind.name) for kind in kinds)]
+    tables = [declared] if (declared := export.declared(path.stem)) else filter(None, possible)
     typed = [column for table in tables for column in table.columns]
     texts = {c.name for c in typed} - {c.name for c in typed if c.type is not str}
     data = otree.tidy(parse(text, header, texts), wanted, kinds)
-    if len(data) < rows:  # a file that was cut at the end of a line
+    if len(data) < (rows := export.rows.get(path.name, 0)):  # it was cut at the end of a line
         raise Refusal(
             f"it has {len(data):,} rows but {rows:,} were exported, so it was cut short; "
             "if you removed rows on purpose, delete manifest.json"

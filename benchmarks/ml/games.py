@@ -31,8 +31,9 @@ if __name__ == "__main__":
     test, people = data[aside], data["count_1"][aside] + data["count_2"][aside]
     share = test["count_1"] / people
     errors = (analysis.NeuralPlay().fit(data[~aside]).predict(test)["p_1"] - share) ** 2
+    error = np.asarray(errors.groupby(test["game"]).mean().sem()).item()
     print(
         f"{SET_ASIDE} untouched games: MSE {errors.mean():.5f} "
-        f"(standard error {errors.groupby(test['game']).mean().sem():.5f}); "
+        f"(standard error {error:.5f}); "
         f"sampling noise {(share * (1 - share) / (people - 1)).mean():.5f}"
     )

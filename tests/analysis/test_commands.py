@@ -121,11 +121,10 @@ def test_a_report_on_next_to_nothing(tmp_path, text):
 
 
 def test_the_documented_model_needs_only_its_own_file(export, tmp_path):
-    root = Path(analysis.__file__).parent
-    shutil.copytree(root, tmp_path / "analysis", ignore=shutil.ignore_patterns("*.nb?"))
-    page = (root.parent / "docs/how-to/adding-a-model.md").read_text(encoding="utf-8")
-    source = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
-    (tmp_path / "analysis" / "models" / "level_one.py").write_text(source, encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/how-to/adding-a-model.md").read_text("utf-8")
+    (source,) = [b for b in re.findall(r"```python\n(.*?)```", page, re.S) if "LevelOne" in b]
+    (tmp_path / "level_one.py").write_text(source, encoding="utf-8")
+    (tmp_path / "study.toml").write_text('extensions = ["level_one"]', encoding="utf-8")
     script = (
         "import sys, kstep_cli; kstep_cli.main(sys.argv[1:]); assert 'numba' not in sys.modules"
     )

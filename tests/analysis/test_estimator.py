@@ -14,10 +14,7 @@ from analysis.estimation.model import Model
 
 class Toy(Model):
     name = title = "toy"
-    predict = simulate = None
-
-    def ranges(self):
-        return {}
+    kinds = ("anything",)
 
     def likelihood(self, data):
         return data.attrs["make"](clusters(data))

@@ -82,7 +82,7 @@ def test_entry_is_costed_at_the_payoffs_of_the_game():
         for _, group in played.groupby(["round", "group"])
         for points in rules.payoffs(group["entered"].tolist(), int(group["capacity"].iloc[0]))
     ]
-    assert design.points(played) == pytest.approx(float(sum(paid) / 24))
+    assert design.bonus(played, 8, 3) == pytest.approx(float((40 + sum(paid) / 24) / 4))
 
 
 def test_a_design_gets_the_same_numbers_whatever_the_rest_of_the_grid():
