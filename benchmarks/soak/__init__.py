@@ -1,1 +1,1 @@
-"""Simulated participants, some of them unruly, against a real server that is killed once."""
+"""Random people against random faults, in every game, on a real server."""

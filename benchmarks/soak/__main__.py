@@ -1,4 +1,4 @@
-"""python -m benchmarks.soak [--people 200] [--pace 8] [--seed 1] [--database URL]
+"""python -m benchmarks.soak [--seed 1] [--people 200] [--pace 8] [--database URL] [--keep DIR]
 
 The database must be an empty one made for the purpose. Exits non-zero if any promise is broken.
 """
@@ -6,133 +6,146 @@ The database must be an empty one made for the purpose. Exits non-zero if any pr
 import argparse
 import asyncio
 import json
+import pprint
 import random
 import statistics
 import sys
 import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from benchmarks.soak import audit
-from benchmarks.soak.person import QUIRKS, Person
+from benchmarks.soak import audit, designs, promises
+from benchmarks.soak.designs import Session
+from benchmarks.soak.experimenter import Experimenter
+from benchmarks.soak.notes import overlap
+from benchmarks.soak.person import KINDS, Person
+from kstep_cli import study
 from kstep_cli.scratch_server import ScratchServer
 
-# (config, settings, quiz answers that depend on them)
-DESIGNS: list[tuple[str, dict[str, Any], dict[str, object]]] = [
-    ("beauty_contest", {"group_size": 3, "rounds": 4}, {}),
-    (
-        "entry_game",
-        {"group_size": 2, "cohort_size": 4, "matching": "random", "rounds": 5, "paid_rounds": 2},
-        {"alone": 3},
-    ),
-    ("matrix_games", {"rounds": 8}, {"partner": "drawn"}),
-    ("matrix_games", {"matching": "fixed", "rounds": 5, "paid_rounds": 0}, {"partner": "same"}),
-]
 
-
-def recruit(server: ScratchServer, count: int, pace: float, seed: int) -> list[Person]:
-    patience: dict[str, float] = {
-        "decision_seconds": round(3 * pace + 2),
-        "feedback_seconds": round(2 * pace + 1),
-    }
-    minutes = round((6 * pace + 3) / 60, 3)
-    patience |= dict.fromkeys(("lobby_minutes", "away_minutes", "settle_minutes"), minutes)
-    online = {
-        "panel": "prolific",
-        "code_finished": "DONE",
-        "seed": seed,
-        "max_missed": 1,
-        **patience,
-    }
-    sessions = [
-        (server.create_session(config, count // 4 + 4, **settings, **online), quiz)
-        for config, settings, quiz in DESIGNS
-    ]
-    quirks = [QUIRKS[n % len(QUIRKS)] if n < count / 5 else "" for n in range(count)]
-    random.Random(seed).shuffle(quirks)
+def recruit(server: ScratchServer, session: Session, pace: float) -> list[Person]:
+    """Sometimes a seat stays empty, and sometimes one person too many comes."""
+    rng = random.Random(session.settings["seed"])
+    session.code = server.create_session(session.config, session.seats, **session.settings)
     people = []
-    for number, quirk in enumerate(quirks):
-        session, quiz = sessions[number % len(sessions)]
-        link = f"{server.url}/study/{session}?PROLIFIC_PID=person{number}&SESSION_ID=s{number}"
-        people.append(Person(link, random.Random(f"{seed}:{number}"), pace, quirk, quiz))
+    for _ in range(session.seats + rng.choice((-1, 0, 0, 0, 1))):
+        name, assignment = (f"{rng.getrandbits(96):024x}" for _ in range(2))
+        query = f"PROLIFIC_PID={name}&SESSION_ID={assignment}"
+        if not session.online:
+            query = f"participant_label={(name := f'seat{name[:8]}')}"
+        [kind] = rng.choices([*KINDS], [share for share, _ in KINDS.values()])
+        link = f"{server.url}/study/{session.code}?{query}"
+        people.append(Person(session, name, link, kind, random.Random(name), pace))
     return people
 
 
-async def play(server: ScratchServer, people: list[Person], pace: float) -> None:
-    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(len(people) + 1))
-
-    async def arrive(person: Person) -> None:
-        await asyncio.sleep(person.rng.uniform(0, 5 * pace))
-        await person.take_part()
-
-    async def kill_midway() -> None:
-        while sum(len(person.acknowledged) for person in people) < len(people):
-            await asyncio.sleep(0.05)
-        server.kill()
-        await asyncio.to_thread(server.start)
-
-    async with asyncio.timeout(240 + 100 * pace):
-        await asyncio.gather(kill_midway(), *map(arrive, people))
-
-
-def broken_promises(people: list[Person], tables: dict[str, list[audit.Row]]) -> list[str]:
-    faults = []
-    seats = Counter(row["recruiter_id"] for row in tables["payment"])
-    payments = {row["recruiter_id"]: row for row in tables["payment"]}
-    decisions = [row for game in audit.GAMES for row in tables[game] if row["status"] == "answered"]
-    for number, person in enumerate(people):
-        name = f"person{number}"
-        payment = payments[name]
-        exported = sorted(
-            (int(row["round"]), int(row.get("guess") or row.get("entered") or row["action"]))
-            for row in decisions
-            if row["participant"] == payment["participant"]
-        )
-        stayed = person.quirk != "leaves"
-        checks = {
-            "has more than one seat": seats[name] != 1,
-            "stayed but reached no ending": stayed and not person.receipt_total,
-            "did nothing wrong but was dropped": not person.quirk
-            and person.ending == "dropped out",
-            "has other answers in the export": exported != sorted(person.acknowledged.items()),
-            "is owed another amount": payment["total"]
-            and Fraction(payment["total"]) != audit.total(payment, tables),
-            "saw another total": person.receipt_total not in ("", payment["total"]),
-        }
-        faults += [f"{name} ({person.quirk}) {fault}" for fault, holds in checks.items() if holds]
-    return faults
+async def play(
+    experimenter: Experimenter, sessions: list[Session], people: list[Person], pace: float
+) -> None:
+    """Until all who stay have their total. Some sessions are started by hand, and some closed."""
+    rng, seconds = random.Random(f"{experimenter.seed}:buttons"), 20 + 15 * pace
+    over = asyncio.Event()
+    paying = asyncio.create_task(experimenter.pay_now_and_then(seconds / 3, over))
+    presses = [
+        experimenter.press(button, session, after=rng.uniform(0, latest))
+        for session in sessions
+        for button, latest in (("start", seconds), ("close", 2 * seconds))
+        if rng.random() < 1 / 3
+    ]
+    playing = {asyncio.create_task(person.take_part()): person for person in people}
+    await asyncio.gather(experimenter.cause_trouble(seconds, 2 * len(people)), *presses)
+    await asyncio.wait(playing, timeout=6 * seconds)
+    for task, person in playing.items():
+        if task.cancel():
+            experimenter.failures.append(f"{person}: everyone ends: stuck on {person.tab.url}")
+        elif error := task.exception():
+            experimenter.failures.append(f"{person}: no errors: {error!r}")
+    over.set()
+    await paying
 
 
-def soak(count: int, pace: float, seed: int, database: str) -> dict[str, Any]:
-    with tempfile.TemporaryDirectory() as folder:
-        with ScratchServer(Path(folder), DATABASE_URL=database) as server:
-            people = recruit(server, count, pace, seed)
-            asyncio.run(play(server, people, pace))
-            tables = server.export()
-        log = server.log.read_text(encoding="utf-8")
-    latencies = [seconds for person in people for seconds in person.latencies]
-    percentiles = statistics.quantiles(latencies, n=100)
+async def pay_everyone(
+    experimenter: Experimenter, sessions: list[Session], people: list[Person]
+) -> None:
+    """Half of those who left look in again, but only after they have been paid."""
+    for session in sessions:
+        await experimenter.press("close", session)
+    for _ in range(20):
+        rows = (await experimenter.export())["payment"]
+        if all(row["total"] and row.get("code_shown") != "" for row in rows):
+            break
+        await asyncio.sleep(people[0].patience / 5)
+    await experimenter.pay(len(experimenter.exports))
+    for person in people:
+        if not person.notes.totals and person.rng.random() < 0.5:
+            await person.open_link()
+            person.tab.close()
+    await experimenter.export()
+    await asyncio.gather(*(experimenter.pay(len(experimenter.exports)) for _ in range(2)))
+
+
+async def run(
+    experimenter: Experimenter, sessions: list[Session], people: list[Person], pace: float
+) -> None:
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(2 * len(people)))
+    watching = asyncio.create_task(experimenter.trouble.watch_own_clock())
+    await experimenter.log_in(sessions[0])
+    await play(experimenter, sessions, people, pace)
+    await pay_everyone(experimenter, sessions, people)
+    await experimenter.open_other_sessions({session.code for session in sessions})
+    watching.cancel()
+
+
+def soak(folder: Path, seed: int, count: int, pace: float, database: str = "") -> dict[str, Any]:
+    """Plays about `count` people in a new study in `folder`, which keeps the exports and notes."""
+    study.create(folder)
+    with (folder / "settings.py").open("a", encoding="utf-8") as settings:
+        settings.write(designs.TWO_GAMES)
+    sessions = designs.draw(count, pace, seed)
+    with ScratchServer(folder, DATABASE_URL=database) as server:
+        people = [person for session in sessions for person in recruit(server, session, pace)]
+        experimenter = Experimenter(server, seed)
+        asyncio.run(run(experimenter, sessions, people, pace))
+    trouble, tables, paid = experimenter.trouble, experimenter.exports[-1], experimenter.paid()
+    notes = pprint.pformat([trouble, *people], width=200, compact=True)
+    (folder / "notes.txt").write_text(notes, encoding="utf-8")
+
+    faults = experimenter.failures + [
+        f"{person}: {fault}"
+        for person in people
+        for fault in promises.broken_by(person, experimenter.exports, trouble, paid)
+    ]
+    faults += [fault for s in sessions for fault in promises.one_group_starts_once(s, tables)]
+    if "Traceback" in (log := server.log.read_text(encoding="utf-8")):
+        faults.append(f"no errors: {log[log.index('Traceback') :][:5000]}")
+    pages = [span for person in people for span in person.notes.pages]
+    waits = [end - start for start, end in pages if not overlap((start, end), trouble.outages)]
+    percentiles = statistics.quantiles(waits, n=100)
+    games = [game for session in sessions for game in audit.games_of(tables, session.code)]
     return {
-        "people": count,
-        "endings": Counter(row["ending"] or "not yet" for row in tables["payment"]),
-        "answers": sum(len(person.acknowledged) for person in people),
-        "payments_recomputed": sum(bool(row["total"]) for row in tables["payment"]),
-        "pages": len(latencies),
+        "people": len(people),
+        "endings": Counter(row["ending"] for row in tables["payment"]),
+        "rounds": Counter(row["status"] for game in games for row in game.rows),
+        "answered": Counter(g.name for g in games for r in g.rows if r["status"] == "answered"),
+        "batches": len(list(folder.glob("payments/batch-*"))),
+        "seconds_late": round(sum(end - start for start, end in trouble.late), 1),
+        "pages": len(pages),
         **{f"p{n}_ms": round(1000 * percentiles[n - 1]) for n in (50, 95, 99)},
-        "faults": broken_promises(people, tables) + [log] * ("Traceback" in log),
+        "faults": faults,
     }
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--people", type=int, default=200)
     parser.add_argument("--pace", type=float, default=8, help="mean seconds on a page")
-    parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--database", default="")
+    parser.add_argument("--keep", type=Path, help="a new folder for the exports and notes")
     args = parser.parse_args()
-    result = soak(args.people, args.pace, args.seed, args.database)
+    with tempfile.TemporaryDirectory() as scratch:
+        result = soak(args.keep or Path(scratch), args.seed, args.people, args.pace, args.database)
     print(json.dumps(result, indent=2))
     sys.exit(bool(result["faults"]))

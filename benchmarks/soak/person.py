@@ -1,110 +1,131 @@
-"""One simulated participant, who uses pages and their socket as a browser does."""
+"""One simulated participant, who may be late, slow or idle, reload, leave and come back."""
 
 import asyncio
 import random
-import re
 import time
-from contextlib import suppress
 from dataclasses import dataclass, field
 
-import requests
-from websockets.exceptions import WebSocketException
-from websockets.legacy.client import connect
+from benchmarks.soak import real_time
+from benchmarks.soak.designs import Session
+from benchmarks.soak.notes import MARGIN, Answer, Notes
+from benchmarks.soak.tab import Tab
 
-QUIRKS = ("reloads", "idles", "leaves", "opens a second tab")
-QUIZ = {
-    "target": 40,
-    "winner": "target",
-    "tie": 10,
-    "out": 1,
-    "crowded": "less",
-    "own": 25,
-    "other": 5,
+# Each kind of person, how common they are, and their chance on a page of each slip.
+KINDS: dict[str, tuple[int, dict[str, float]]] = {
+    "steady": (6, {}),
+    "late": (1, {}),
+    "slow": (3, {"last moment": 0.7, "too late": 0.1}),
+    "reloading": (2, {"reload": 0.4, "second tab": 0.2}),
+    "idle": (2, {"idle": 0.25}),
+    "returning": (2, {"go out": 0.15}),
+    "leaving": (2, {"leave": 0.15}),
 }
-CHOICES = {"Guess": "guess", "Enter": "entered", "Choose": "action"}
+CHOICES = {
+    "guess": range(0, 101, 10),  # coarse, so that there are ties
+    "entered": range(2),
+    "action": range(1, 3),
+    "wtp": range(101),
+    "offer": range(101),
+    "accepted": range(2),
+}
+FOR_EVER = float("inf")
 
 
 @dataclass
 class Person:
+    """`take_part` plays until they have their total or leave, and `open_link` brings them back."""
+
+    session: Session
+    name: str  # their Prolific ID or seat label
     link: str
+    kind: str
     rng: random.Random
     pace: float  # mean seconds on a page
-    quirk: str
-    quiz: dict[str, object]
-    http: requests.Session = field(default_factory=requests.Session)
-    latencies: list[float] = field(default_factory=list)
-    acknowledged: dict[int, int] = field(default_factory=dict)  # round: choice
-    ending: str = ""
-    receipt_total: str = ""
+    notes: Notes = field(default_factory=Notes)
 
-    async def request(self, url: str, form: dict[str, object] | None = None) -> None:
-        """Try again while the server is down, as a person would."""
-        for _ in range(240):
-            with suppress(requests.ConnectionError, requests.exceptions.ChunkedEncodingError):
-                started = time.perf_counter()
-                method = "GET" if form is None else "POST"
-                response = await asyncio.to_thread(
-                    self.http.request, method, url, data=form, timeout=60
-                )
-                self.latencies.append(time.perf_counter() - started)
-                response.raise_for_status()
-                self.url, self.html = response.url, response.text
-                self.page = self.url.split("/")[-2]
-                return
-            await asyncio.sleep(self.rng.uniform(0.5, 1.5))
-        raise TimeoutError("the server never came back")
+    def __post_init__(self) -> None:
+        self.tab = Tab(self.notes)
+        self.patience = 60 * self.session.settings["away_minutes"]
 
-    def find(self, pattern: str) -> str:
-        found = re.search(pattern, self.html)
-        return found[1] if found else ""
+    def __str__(self) -> str:
+        session, place = self.session, self.session.settings["panel"]
+        return f"{session.config} {session.code} ({place}), {self.name} ({self.kind})"
 
-    async def linger(self, seconds: float, waits: bool = False) -> bool:
-        """Keep the page open. True if it must load again, as a wait page must after an outage."""
-        address = f"ws://{self.url.split('/')[2]}" + self.find(r'data-presence="([^"]+)"')
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                while True:
-                    with suppress(OSError, WebSocketException):
-                        async with connect(address, close_timeout=1) as socket:
-                            while await socket.recv() == "ping":
-                                await socket.send("visible")
-                        return True
-                    await asyncio.sleep(1)
-                    if waits:
-                        return True
-        return False
+    def slip(self) -> str:
+        """What goes wrong on this page, if anything."""
+        chances = KINDS[self.kind][1]
+        return self.rng.choices([*chances, ""], [*chances.values(), 1 - sum(chances.values())])[0]
+
+    def absence(self) -> float:
+        """Mostly short enough to come back from."""
+        return self.patience * self.rng.choice((0.05, 0.2, 0.2, 0.5, 1.2))
+
+    def thought(self) -> float:
+        return self.rng.uniform(0.5, 1.5) * self.pace
+
+    async def open_link(self) -> None:
+        await self.tab.load(self.link)
+        if not self.tab.page and not self.tab.find(r'data-ending="([^"]+)"'):
+            await self.tab.load(self.link, {})
 
     async def take_part(self) -> None:
-        await self.request(self.link, {})
-        slip = self.rng.randint(1, 6)  # the page on which they leave, or after which they idle
-        for step in range(400):
-            self.ending = self.find(r'data-ending="([^"]+)"')
-            self.receipt_total = self.find(r'id="total">\$([\d.]+)')
-            if self.receipt_total or (self.quirk == "leaves" and step == slip):
-                return
-            waits = self.page in ("Lobby", "Wait", "Receipt")
-            if self.quirk == "idles" and self.page in CHOICES and step >= slip:
-                waits, slip = True, 10**6
-            if self.quirk == "reloads" and self.rng.random() < 0.4:
-                await self.linger(self.pace / 2)
-                await self.request(self.url)
-            elif await self.linger(600 if waits else self.rng.uniform(0.5, 1.5) * self.pace, waits):
-                await self.request(self.url)
-            elif waits:
-                raise TimeoutError(f"nothing ended the wait on {self.url}")
-            elif self.page in CHOICES:
-                await self.decide()
-            else:
-                await self.request(self.url, {"consented": "True", **QUIZ, **self.quiz})
+        await asyncio.sleep(self.rng.uniform(0, 3 * self.pace))
+        if self.kind == "late":
+            await asyncio.sleep(self.rng.uniform(0, 2 * self.patience))
+        await self.open_link()
+        try:
+            while self.tab.page and not self.notes.totals:
+                slip = await real_time.play(self) if self.tab.page == "Play" else self.slip()
+                if slip == "leave":
+                    return await asyncio.sleep(self.thought())
+                await self.use_page(slip)
+        finally:
+            self.tab.close()
 
-    async def decide(self) -> None:
-        name, number, url = CHOICES[self.page], int(self.find(r"Round (\d+)")), self.url
-        options = {"guess": range(101), "entered": range(2), "action": range(1, 3)}[name]
-        choice, other = self.rng.sample(options, 2)
-        if self.quirk == "opens a second tab":
-            await self.request(self.link)
-        await self.request(url, {name: choice, "rt": 0})
-        if self.page != "Missed" and "dropped out" not in self.html:
-            self.acknowledged[number] = choice
-            if self.quirk == "opens a second tab":
-                await self.request(url, {name: other, "rt": 0})  # from the tab that is out of date
+    async def use_page(self, slip: str) -> None:
+        tab = self.tab
+        if slip == "go out":
+            tab.close()
+            await asyncio.sleep(self.absence())
+            await self.open_link()
+        elif tab.page == "Play":
+            await tab.load()
+        elif slip == "reload":
+            if await tab.linger(self.thought() / 2):
+                await tab.load()
+        elif tab.waits:
+            await tab.linger(FOR_EVER)
+        elif column := tab.find(r'name="(guess|entered|action|wtp|offer_\d|accepted_\d)"'):
+            await self.decide(column, slip)
+        elif tab.page == "Missed":
+            if await tab.linger(self.absence() if self.kind == "idle" else self.thought()):
+                self.notes.returns += 1
+                await tab.load(form={})
+        elif await tab.linger(self.thought() * (3 if slip else 1)):
+            agrees = {"consented": self.rng.random() > 0.02, "screen_width": 1280}
+            quiz = self.session.quiz(tab.game) if tab.page == "Quiz" else {}
+            await tab.load(form=agrees if tab.page == "Consent" else quiz)
+
+    async def decide(self, column: str, slip: str) -> None:
+        tab, url = self.tab, self.tab.url
+        game, number, shown = tab.game, int(tab.find(r"Round (\d+)")), tab.shown
+        value, other = self.rng.sample(CHOICES[column.split("_")[0]], 2)
+        last_moment = tab.left() - MARGIN - 0.1
+        if slip == "too late":  # as on a line that holds the answer up
+            await asyncio.sleep(tab.left() + self.rng.uniform(0, 2))
+        else:
+            seconds = {"idle": FOR_EVER, "last moment": last_moment}.get(slip, self.thought())
+            if not await tab.linger(seconds if slip == "idle" else min(seconds, last_moment)):
+                return
+
+        def form(choice: int) -> dict[str, object]:
+            is_yes_or_no = column.startswith(("entered", "accepted"))
+            return {column: bool(choice) if is_yes_or_no else choice, "rt": 0}
+
+        answer = Answer(game, number, column, value, (shown, FOR_EVER), tab.left() >= MARGIN)
+        self.notes.answers.append(answer)
+        await tab.load(form=form(value))
+        answer.span = (shown, time.time())
+        answer.acknowledged = tab.page != "Missed" and "dropped out" not in self.notes.endings
+        if slip == "second tab" and tab.url != url:
+            await tab.load(url, form(other))  # from a tab that is out of date
