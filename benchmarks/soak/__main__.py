@@ -41,22 +41,32 @@ def recruit(server: ScratchServer, session: Session, pace: float) -> list[Person
     return people
 
 
+async def steer(experimenter: Experimenter, session: Session, people: list[Person]) -> None:
+    """Start some sessions by hand and close some, at a random point of their own progress."""
+    rng = random.Random(f"{session.settings['seed']}:buttons")
+    notes = [person.notes for person in people if person.session is session]
+    for button, latest in (("start", 6), ("close", 14)):
+        if rng.random() < 1 / 3:
+            steps = len(notes) * rng.triangular(0, latest)
+            while sum(len(own.pages) + len(own.trials) for own in notes) < steps:
+                await asyncio.sleep(0.1)
+            await asyncio.sleep(rng.random())
+            await experimenter.press(button, session)
+
+
 async def play(
     experimenter: Experimenter, sessions: list[Session], people: list[Person], pace: float
 ) -> None:
-    """Until all who stay have their total. Some sessions are started by hand, and some closed."""
-    rng, seconds = random.Random(f"{experimenter.seed}:buttons"), 20 + 15 * pace
-    over = asyncio.Event()
+    """Until all who stay have their total."""
+    seconds, over = 25 + 15 * pace, asyncio.Event()
     paying = asyncio.create_task(experimenter.pay_now_and_then(seconds / 3, over))
-    presses = [
-        experimenter.press(button, session, after=rng.uniform(0, latest))
-        for session in sessions
-        for button, latest in (("start", seconds), ("close", 2 * seconds))
-        if rng.random() < 1 / 3
-    ]
+    steering = [asyncio.create_task(steer(experimenter, session, people)) for session in sessions]
     playing = {asyncio.create_task(person.take_part()): person for person in people}
-    await asyncio.gather(experimenter.cause_trouble(seconds, 2 * len(people)), *presses)
+    await experimenter.cause_trouble(seconds, 2 * len(people))
     await asyncio.wait(playing, timeout=6 * seconds)
+    for job in steering:
+        if not job.cancel():
+            job.result()
     for task, person in playing.items():
         if task.cancel():
             experimenter.failures.append(f"{person}: everyone ends: stuck on {person.tab.url}")

@@ -1,7 +1,7 @@
 """The sessions that are played: each game, in each way of matching, in a lab and online."""
 
 import random
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 CODE = "SOAK42"  # what Prolific would take as finished
@@ -60,8 +60,9 @@ class Session:
     config: str
     seats: int
     settings: dict[str, Any]
+    opens: float  # s into the run
     code: str = ""
-    closed: tuple[float, float] = field(default=(float("inf"), float("inf")))  # asked, done
+    closed: tuple[float, float] = (float("inf"), float("inf"))  # asked, done
 
     @property
     def online(self) -> bool:
@@ -97,5 +98,5 @@ def draw(people: int, pace: float, seed: int) -> list[Session]:
             settings["decision_seconds"] = round(3 + 2 * pace)
             if config not in ("risky_choice", "crowd_advice"):
                 settings["feedback_seconds"] = round(1 + 2 * pace)
-        sessions.append(Session(config, seats, settings | own))
+        sessions.append(Session(config, seats, settings | own, rng.uniform(0, 10 + 2 * pace)))
     return sessions

@@ -39,12 +39,13 @@ class Experimenter:
         page = await fetch(self.http, f"{url}/live/{session.code}")
         self.token = re.findall(r"token=(\w+)", page.text)[0]
 
-    async def press(self, button: str, session: Session, after: float = 0) -> None:
-        await asyncio.sleep(after)
+    async def press(self, button: str, session: Session) -> None:
         asked, url = time.time(), f"{self.server.url}/steer/{session.code}/{button}"
-        await fetch(self.http, f"{url}?token={self.token}", {})
-        if button == "close":
-            session.closed = min(session.closed, (asked, time.time()))
+        try:
+            await fetch(self.http, f"{url}?token={self.token}", {})
+        finally:
+            if button == "close":
+                session.closed = min(session.closed, (asked, time.time()))
 
     async def cause_trouble(self, seconds: float, large_seats: int) -> None:
         """Each kind of fault once, in random order and at random moments within about that time."""

@@ -49,6 +49,9 @@ class Notes:
     saw_code: bool = False
     pages: list[Span] = field(default_factory=list)
 
+    def given(self, game: str, number: int, column: str) -> list[Answer]:
+        return [a for a in self.answers if (a.game, a.round, a.column) == (game, number, column)]
+
 
 @dataclass
 class Trouble:

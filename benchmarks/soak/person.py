@@ -69,7 +69,7 @@ class Person:
             await self.tab.load(self.link, {})
 
     async def take_part(self) -> None:
-        await asyncio.sleep(self.rng.uniform(0, 3 * self.pace))
+        await asyncio.sleep(self.session.opens + self.rng.uniform(0, 3 * self.pace))
         if self.kind == "late":
             await asyncio.sleep(self.rng.uniform(0, 2 * self.patience))
         await self.open_link()
@@ -102,7 +102,10 @@ class Person:
                 self.notes.returns += 1
                 await tab.load(form={})
         elif await tab.linger(self.thought() * (3 if slip else 1)):
-            agrees = {"consented": self.rng.random() > 0.02, "screen_width": 1280}
+            agrees: dict[str, object] = {
+                "consented": self.rng.random() > 0.02,
+                "screen_width": 1280,
+            }
             quiz = self.session.quiz(tab.game) if tab.page == "Quiz" else {}
             await tab.load(form=agrees if tab.page == "Consent" else quiz)
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 from benchmarks.soak import audit
 from benchmarks.soak.audit import Row, Tables
 from benchmarks.soak.designs import Session
-from benchmarks.soak.notes import MARGIN, Answer, Trouble, overlap
+from benchmarks.soak.notes import MARGIN, Trouble, overlap
 from benchmarks.soak.person import Person
 
 SLACK = 2.5  # s; the server hears from an open page only every two
@@ -36,32 +36,19 @@ class Seat:
         for answer in self.notes.answers:
             row = self.rows.get((answer.game, answer.round), {})
             stored, status = row.get(answer.column, ""), row.get("status")
-            owed = answer.acknowledged or (
-                answer.in_time and not overlap(answer.span, self.trouble.late)
-            )
+            in_time = answer.in_time and not overlap(answer.span, self.trouble.late)
+            owed, counts = answer.acknowledged or in_time, stored == str(answer.value)
             if answer.game in audit.REAL_TIME:
                 # A trial that is cut short is void, but a decision that the server holds stands.
-                trial = self.notes.trials[answer.round]
-                lost = overlap(
-                    (trial.began, trial.ended), [*self.trouble.kills, self.session.closed]
-                )
-                sent_again = self.given(answer.game, answer.round, answer.column)[-1] is not answer
-                void = status in ("interrupted", "partner left")
-                owed &= (
-                    not (lost or sent_again) if answer.acknowledged else not (void or sent_again)
-                )
-                stands = answer.acknowledged and answer.value == 1
-                counts = stored == str(answer.value) and not (stands and void)
-            else:
-                counts = stored == str(answer.value)
-                counts &= status == "answered" or answer.game == "alternating_offers"
+                trial, void = self.notes.trials[answer.round], status not in audit.IN_THE_DRAW
+                if overlap((trial.began, trial.ended), [*self.trouble.kills, self.session.closed]):
+                    owed = in_time and not void
+                owed &= answer.acknowledged or not (void or trial.cut_off)
+                counts &= not (answer.acknowledged and answer.value == 1 and void)
+            elif answer.game != "alternating_offers":
+                counts &= status == "answered"
             if owed and not counts and answer.span[1] < self.session.closed[0]:
                 yield f"answers count: {answer} is stored as {stored!r}, {status}"
-
-    def given(self, game: str, number: int, column: str) -> list[Answer]:
-        return [
-            a for a in self.notes.answers if (a.game, a.round, a.column) == (game, number, column)
-        ]
 
     def nothing_is_made_up(self) -> Iterator[str]:
         own_columns = {
@@ -78,7 +65,7 @@ class Seat:
                 "wtp",
                 *own_columns.get(row.get("role", ""), ()),
             ):
-                given = [str(answer.value) for answer in self.given(game, number, column)]
+                given = [str(answer.value) for answer in self.notes.given(game, number, column)]
                 if row.get(column, "") not in ("", *given):
                     yield f"nothing made up: {game} round {number} has {column}={row[column]}"
 

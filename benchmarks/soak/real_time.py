@@ -119,15 +119,21 @@ class Player:
         view, now = stage.view, time.time()
         if view.get("answer") is not None:  # given before a reload
             return
+        game, rt = self.person.tab.game, round(1000 * (now - self.since))
         value = self.rng.randint(0, 100 if view["phase"] == "price" else 1)
-        stage.act("shown", view["stage"], stage.time() - round(1000 * (now - self.since)))
-        stage.act(view["phase"], view["stage"], value, round(1000 * (now - self.since)))
         if not view["practice"]:
+            for earlier in self.notes.given(game, view["round"], stage.column):
+                value = earlier.value
             span, in_time = (self.since, now + 1), stage.left() >= MARGIN
-            game = self.person.tab.game
-            self.notes.answers.append(
-                Answer(game, view["round"], stage.column, value, span, in_time)
-            )
+            answer = Answer(game, view["round"], stage.column, value, span, in_time)
+            self.notes.answers.append(answer)
+        stage.act("shown", view["stage"], stage.time() - rt)
+        stage.act(view["phase"], view["stage"], value, rt)
+
+    def reconnected(self) -> None:
+        """As a page does, send again whatever the server turns out to lack."""
+        if self.due == float("inf") and self.slip != "idle":
+            self.due = 0
 
 
 async def play(person: "Person") -> str:
@@ -138,7 +144,7 @@ async def play(person: "Person") -> str:
         try:
             with suppress(OSError):
                 await asyncio.wait_for(stage.open(), CONNECTING_SECONDS)
-                player.task = ()  # as a page does, send again whatever the server lacks
+                player.reconnected()
                 while not (stage.lost or person.tab.stale.is_set()):
                     screen = stage.view.get("screen")
                     if screen == "over" or (not screen and time.time() > stage.seated_by):

@@ -1,11 +1,13 @@
 import pytest
 
+from benchmarks.soak import designs
 from benchmarks.soak.__main__ import soak
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgres"])
-def test_a_short_soak_keeps_every_promise(request, database):
+# Seeds that follow each other swap lab and online, so these two play each design in both.
+@pytest.mark.parametrize(("seed", "database"), [(1, "sqlite"), (2, "postgres")])
+def test_random_people_and_random_faults_break_no_promise(request, tmp_path, seed, database):
     url = request.getfixturevalue("postgres_url") if database == "postgres" else ""
-    result = soak(count=20, pace=0.4, seed=1, database=url)
+    result = soak(tmp_path, seed, designs.SEATS, pace=1, database=url)
     assert result["faults"] == []
-    assert result["endings"]["finished"] >= 12
+    assert set(result["answered"]) == set(designs.QUIZZES)
