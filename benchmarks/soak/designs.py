@@ -95,6 +95,7 @@ def draw(people: int, pace: float, seed: int) -> list[Session]:
             settings |= {"feedback_seconds": 1, "briefing_seconds": 5, "return_seconds": 8}
             settings |= {"max_round_trip_ms": 0}
         else:
+            settings |= {"return_seconds": 8} if config == "alternating_offers" else {}
             settings["decision_seconds"] = round(3 + 2 * pace)
             if config not in ("risky_choice", "crowd_advice"):
                 settings["feedback_seconds"] = round(1 + 2 * pace)

@@ -93,13 +93,16 @@ class Seat:
         """Too long an absence, too many time-outs of their own, or being away at Close."""
         if self.payment["ending"] != "dropped out":
             return
+        outages, late = self.trouble.outages, self.trouble.late
         signs = sorted(sign for sign in self.notes.signs if sign[0] < self.ended)
-        spans = [(before[0], after[1]) for before, after in pairwise([*signs, (0, self.ended)])]
-        longest = max((b - a - overlap((a, b), self.trouble.outages) for a, b in spans), default=0)
-        last = (signs[-1][0], self.ended)
-        asked, done = self.session.closed
+        gaps = [(before[1], after[0]) for before, after in pairwise([*signs, (self.ended, 0)])]
+        longest = max(
+            (b - a - overlap((a, b), outages) + overlap((a - 3, b + 3), late) for a, b in gaps),
+            default=0,
+        )
+        last, (asked, done) = signs[-1][0], self.session.closed
         at_close = asked - 1 <= self.ended and (
-            done - last[0] > MARGIN or overlap((last[0] - 3, done), self.trouble.late)
+            done - last > MARGIN or overlap((last - 3, done), late)
         )
         missed_many = self.notes.returns >= self.session.settings["max_missed"]
         if not (longest > self.person.patience - SLACK or missed_many or at_close):

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from benchmarks.soak.notes import MARGIN, Answer, Notes, Trial
+from benchmarks.soak.tab import Closable
 from kstep_cli.load.clients import Client, now_ms
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ UNSEATED_SECONDS = 8
 LOOK_SECONDS = 0.05
 
 
-class Stage(Client):
+class Stage(Closable, Client):
     """Notes each trial and its result, and which answers the server says that it holds."""
 
     def __init__(self, url: str, notes: Notes) -> None:
@@ -153,7 +154,6 @@ async def play(person: "Person") -> str:
                         return slip
                     await asyncio.sleep(LOOK_SECONDS)
         finally:
-            if hasattr(stage, "transport"):
-                stage.transport.close()
+            stage.give_up()
         await asyncio.sleep(0.2)
     return ""

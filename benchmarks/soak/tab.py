@@ -5,11 +5,12 @@ import html
 import re
 import time
 from contextlib import suppress
+from typing import Any
 
 import requests
 
 from benchmarks.soak.notes import MARGIN, Notes
-from kstep_cli.load.clients import Presence
+from kstep_cli.load.clients import Presence, Socket
 
 RETRY_SECONDS = 0.4
 SILENCE_SECONDS = 8  # as in presence.js
@@ -29,7 +30,20 @@ async def fetch(
         await asyncio.sleep(RETRY_SECONDS)
 
 
-class Pings(Presence):
+class Closable(Socket):
+    """A socket that may be given up at any moment, even while it opens."""
+
+    def on_handshake(self, event: Any) -> None:
+        if not self.opened.done():
+            super().on_handshake(event)
+
+    def give_up(self) -> None:
+        self.opened.cancel()
+        if hasattr(self, "transport"):
+            self.transport.close()
+
+
+class Pings(Closable, Presence):
     def __init__(self, url: str) -> None:
         super().__init__(url)
         self.messages: asyncio.Queue[bytes] = asyncio.Queue()
@@ -41,10 +55,6 @@ class Pings(Presence):
     def connection_lost(self, exc: Exception | None) -> None:
         super().connection_lost(exc)
         self.messages.put_nowait(b"")
-
-    def drop(self) -> None:
-        if hasattr(self, "transport"):
-            self.transport.abort()
 
 
 class Tab:
@@ -110,7 +120,7 @@ class Tab:
                             self.notes.lobby.append((heard, time.time()))
                         heard = time.time()
             finally:
-                socket.drop()
+                socket.give_up()
             lost = True
             await asyncio.sleep(1)
 
