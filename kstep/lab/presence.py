@@ -33,7 +33,7 @@ class Link:
 
     @property
     def present(self) -> bool:
-        return self.connected and clock.seconds_left(self.heard_at, SILENCE_SECONDS) > 0
+        return self.connected and not clock.is_over(self.heard_at, SILENCE_SECONDS)
 
     @property
     def round_trip_ms(self) -> int | None:
@@ -52,6 +52,14 @@ def page_sent(participant: Any) -> str:
 
 def is_present(participant: Any) -> bool:
     return pages.is_bot(participant) or links[participant.code].present
+
+
+def here_until(participant: Any) -> float:
+    """The last moment at which they counted as present, which is now if they still do."""
+    link = links[participant.code]
+    if is_present(participant):
+        return clock.now()
+    return link.heard_at + (SILENCE_SECONDS if link.connected else PING_SECONDS / 2)
 
 
 def wake(participant: Any) -> None:
