@@ -68,7 +68,8 @@ class Game:
 
     def points(self, row: Row, seed: str) -> Fraction:
         if self.name == "shrinking_pie":
-            return shrinking_pie(row)
+            partner = [r for r in self.rows_of(row["partner"]) if r["round"] == row["round"]]
+            return shrinking_pie(row, cut_off=any(r["status"] != "answered" for r in partner))
         if row["status"] == "timed out":
             return Fraction(-1 if self.name == "crowd_advice" else 0)
         match self.name:
@@ -86,15 +87,13 @@ class Game:
                 return exact(row[f"reward_{row['action']}"])
         return cursor_bargaining(row)
 
-    def ran_to_its_end(self, participant: str) -> bool:
-        last = [row for row in self.rows_of(participant) if int(row["round"]) == self.rounds]
-        return bool(last)
+    def missed(self, participant: str) -> int:
+        return sum(row["status"] == "timed out" for row in self.rows_of(participant))
 
-    def earnings(self, participant: str, seed: str) -> Fraction:
+    def earnings(self, participant: str, seed: str, closed: bool) -> Fraction:
         drawn = [self.points(row, seed) for row in self.draw(participant, seed)]
         if not drawn:
-            stranded = self.setting.get("stranded_points", "0")
-            drawn = [exact(stranded) * self.ran_to_its_end(participant)]
+            drawn = [exact(self.setting.get("stranded_points", "0")) * (not closed)]
         points = sum(drawn, Fraction(0)) / len(drawn) * self.blocks * self.block_paid
         worth = exact(self.setting["point_value"])
         return cents(max(exact(self.setting["endowment"]) + points, Fraction(0)) * worth)
@@ -143,17 +142,17 @@ def cursor_bargaining(row: Row) -> Fraction:
     return exact(row["pie"]) - agreed if row["role"] == "informed" else agreed
 
 
-def shrinking_pie(row: Row) -> Fraction:
-    points = Fraction(0)
-    for stage, factor in (("", Fraction(1)), ("2", exact(row["discount"]))):
-        if not row[f"price{stage}"]:
-            break
-        price, buys = int(row[f"price{stage}"]), row["role"] == "buyer"
-        if row[f"accepted{stage}"] == "1":
-            return points + factor * (int(row["value"]) - price if buys else price)
-        if buys and not row[f"accepted{stage}"]:
-            points -= exact(row["penalty"])
-    return points
+def shrinking_pie(row: Row, cut_off: bool) -> Fraction:
+    """A buyer is fined for each price left unanswered, but for one during which they are cut off."""
+    buys, profit = row["role"] == "buyer", Fraction(0)
+    stages = [stage for stage in ("", "2") if row[f"price{stage}"]]
+    answers = [row[f"accepted{stage}"] for stage in stages]
+    if "1" in answers:
+        price = int(row[f"price{stages[-1]}"])
+        factor = exact(row["discount"]) ** (len(stages) - 1)
+        profit = factor * (int(row["value"]) - price if buys else price)
+    fined = answers[:-1] if cut_off else answers
+    return profit - buys * fined.count("") * exact(row["penalty"])
 
 
 def settings(tables: Tables, session: str, app: str = "") -> dict[str, str]:
@@ -173,7 +172,7 @@ def has_begun(tables: Tables, game: Game, payment: Row) -> bool:
     return bool(game.rows_of(payment["participant"]))
 
 
-def pay(tables: Tables, payment: Row) -> dict[str, Fraction]:
+def pay(tables: Tables, payment: Row, closed: bool) -> dict[str, Fraction]:
     """The money columns of someone who has an ending."""
     code, ending, study = (
         payment["participant"],
@@ -183,10 +182,9 @@ def pay(tables: Tables, payment: Row) -> dict[str, Fraction]:
     games = games_of(tables, payment["session"])
     bonus, rounds_done = Fraction(0), 0
     for game in (game for game in games if has_begun(tables, game, payment)):
-        statuses = [row["status"] for row in game.rows_of(code)]
-        rounds_done += game.rounds - statuses.count("timed out")
-        if ending != "dropped out" or set(statuses) != {"timed out"}:
-            bonus += game.earnings(code, payment["draw_seed"])
+        rounds_done += game.rounds - game.missed(code)
+        if ending != "dropped out" or game.missed(code) < game.rounds:
+            bonus += game.earnings(code, payment["draw_seed"], closed)
     share = Fraction(ending in ("finished", "no partner"))
     if study["panel"] == "lab":
         share = Fraction(ending != "study full")
@@ -198,8 +196,11 @@ def pay(tables: Tables, payment: Row) -> dict[str, Fraction]:
     return {"fee": fee, "wait_pay": wait_pay, "bonus": bonus, "total": fee + wait_pay + bonus}
 
 
-def differences(tables: Tables, payment: Row) -> Iterator[str]:
-    """Where the export differs from the rules, for someone whose pay is settled."""
+def differences(tables: Tables, payment: Row, closed: bool) -> Iterator[str]:
+    """Where the export differs from the rules, for someone whose pay is settled.
+
+    `closed` is whether Close cut their game short, which the export does not say.
+    """
     code, seed = payment["participant"], payment["draw_seed"]
     for game in games_of(tables, payment["session"]):
         rows, drawn = game.rows_of(code), game.draw(code, seed)
@@ -215,10 +216,10 @@ def differences(tables: Tables, payment: Row) -> Iterator[str]:
                 points = game.points(row, seed)
                 if not row["points"] or exact(row["points"]) != points:
                     yield f"points: {place} has {row['points']!r}, not {points}"
-        earns = payment["ending"] != "dropped out" or any(r["status"] != "timed out" for r in rows)
+        earns = payment["ending"] != "dropped out" or game.missed(code) < game.rounds
         paid = sorted(int(row["round"]) for row in rows if row["paid"] == "1")
         if paid != (due := sorted(int(row["round"]) for row in drawn if earns)):
             yield f"draw: {game.name} pays rounds {paid}, not {due}"
-    for column, amount in pay(tables, payment).items():
+    for column, amount in pay(tables, payment, closed).items():
         if Fraction(payment[column]) != amount:
             yield f"pay: {column} is {payment[column]}, not {float(amount):.2f}"

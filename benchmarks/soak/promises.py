@@ -31,6 +31,13 @@ class Seat:
         self.started = datetime.fromisoformat(self.about["started"]).timestamp()
         self.ended = self.started + float(self.about["duration"])
 
+    def pay_follows_the_rules(self, tables: Tables) -> list[str]:
+        """A game that ended just before Close may have run to its end."""
+        maybe_closed = {False, self.ended > self.session.closed[0] - 1}
+        return min(
+            (list(audit.differences(tables, self.payment, c)) for c in maybe_closed), key=len
+        )
+
     def answers_count(self) -> Iterator[str]:
         """An answer that was clearly in time, or acknowledged, is stored as it was given."""
         for answer in self.notes.answers:
@@ -171,7 +178,7 @@ def broken_by(
         yield f"everyone ends: has the totals {[row['total'] for row in payments]}"
         return
     seat = Seat(person, payments[0], tables, trouble)
-    yield from audit.differences(tables, seat.payment)
+    yield from seat.pay_follows_the_rules(tables)
     yield from nothing_is_taken_back(seat.payment, exports)
     yield from seat.answers_count()
     yield from seat.nothing_is_made_up()
