@@ -143,7 +143,7 @@ def cursor_bargaining(row: Row) -> Fraction:
 
 
 def shrinking_pie(row: Row, cut_off: bool) -> Fraction:
-    """A buyer is fined for each price left unanswered, but for one during which they are cut off."""
+    """A buyer is fined for each price left unanswered, unless they were cut off for it."""
     buys, profit = row["role"] == "buyer", Fraction(0)
     stages = [stage for stage in ("", "2") if row[f"price{stage}"]]
     answers = [row[f"accepted{stage}"] for stage in stages]

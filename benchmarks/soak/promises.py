@@ -161,7 +161,8 @@ def nothing_is_taken_back(payment: Row, exports: list[Tables]) -> Iterator[str]:
 
 def one_group_starts_once(session: Session, tables: Tables) -> Iterator[str]:
     rows = [row for row in tables.get(session.config, []) if row["session"] == session.code]
-    if session.settings.get("group_size") == 0 and len({row["cohort"] for row in rows}) > 1:
+    cohorts = {row.get("cohort") for row in rows} - {""}  # a round missed after leaving has none
+    if session.settings.get("group_size") == 0 and len(cohorts) > 1:
         yield f"one group: {session.config} {session.code} started more than once"
 
 
