@@ -139,6 +139,7 @@ def soak(folder: Path, seed: int, count: int, pace: float, database: str = "") -
         "endings": Counter(row["ending"] for row in tables["payment"]),
         "rounds": Counter(row["status"] for game in games for row in game.rows),
         "answered": Counter(g.name for g in games for r in g.rows if r["status"] == "answered"),
+        "returns": sum(person.notes.returns for person in people),
         "batches": len(list(folder.glob("payments/batch-*"))),
         "seconds_late": round(sum(end - start for start, end in trouble.late), 1),
         "pages": len(pages),

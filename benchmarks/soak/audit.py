@@ -90,10 +90,16 @@ class Game:
     def missed(self, participant: str) -> int:
         return sum(row["status"] == "timed out" for row in self.rows_of(participant))
 
-    def earnings(self, participant: str, seed: str, closed: bool) -> Fraction:
+    def ran_to_its_end(self, participant: str) -> bool:
+        rows = self.rows_of(participant)
+        return any(int(r["round"]) == self.rounds and r["status"] != "interrupted" for r in rows)
+
+    def earnings(self, participant: str, seed: str) -> Fraction:
         drawn = [self.points(row, seed) for row in self.draw(participant, seed)]
         if not drawn:
-            drawn = [exact(self.setting.get("stranded_points", "0")) * (not closed)]
+            drawn = [
+                exact(self.setting.get("stranded_points", "0")) * self.ran_to_its_end(participant)
+            ]
         points = sum(drawn, Fraction(0)) / len(drawn) * self.blocks * self.block_paid
         worth = exact(self.setting["point_value"])
         return cents(max(exact(self.setting["endowment"]) + points, Fraction(0)) * worth)
@@ -172,7 +178,7 @@ def has_begun(tables: Tables, game: Game, payment: Row) -> bool:
     return bool(game.rows_of(payment["participant"]))
 
 
-def pay(tables: Tables, payment: Row, closed: bool) -> dict[str, Fraction]:
+def pay(tables: Tables, payment: Row) -> dict[str, Fraction]:
     """The money columns of someone who has an ending."""
     code, ending, study = (
         payment["participant"],
@@ -184,7 +190,7 @@ def pay(tables: Tables, payment: Row, closed: bool) -> dict[str, Fraction]:
     for game in (game for game in games if has_begun(tables, game, payment)):
         rounds_done += game.rounds - game.missed(code)
         if ending != "dropped out" or game.missed(code) < game.rounds:
-            bonus += game.earnings(code, payment["draw_seed"], closed)
+            bonus += game.earnings(code, payment["draw_seed"])
     share = Fraction(ending in ("finished", "no partner"))
     if study["panel"] == "lab":
         share = Fraction(ending != "study full")
@@ -196,11 +202,8 @@ def pay(tables: Tables, payment: Row, closed: bool) -> dict[str, Fraction]:
     return {"fee": fee, "wait_pay": wait_pay, "bonus": bonus, "total": fee + wait_pay + bonus}
 
 
-def differences(tables: Tables, payment: Row, closed: bool) -> Iterator[str]:
-    """Where the export differs from the rules, for someone whose pay is settled.
-
-    `closed` is whether Close cut their game short, which the export does not say.
-    """
+def differences(tables: Tables, payment: Row) -> Iterator[str]:
+    """Where the export differs from the rules, for someone whose pay is settled."""
     code, seed = payment["participant"], payment["draw_seed"]
     for game in games_of(tables, payment["session"]):
         rows, drawn = game.rows_of(code), game.draw(code, seed)
@@ -220,6 +223,6 @@ def differences(tables: Tables, payment: Row, closed: bool) -> Iterator[str]:
         paid = sorted(int(row["round"]) for row in rows if row["paid"] == "1")
         if paid != (due := sorted(int(row["round"]) for row in drawn if earns)):
             yield f"draw: {game.name} pays rounds {paid}, not {due}"
-    for column, amount in pay(tables, payment, closed).items():
+    for column, amount in pay(tables, payment).items():
         if Fraction(payment[column]) != amount:
             yield f"pay: {column} is {payment[column]}, not {float(amount):.2f}"

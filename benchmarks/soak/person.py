@@ -93,7 +93,7 @@ class Person:
         elif slip == "reload":
             if await tab.linger(self.thought() / 2):
                 await tab.load()
-        elif tab.waits:
+        elif tab.waits and tab.page != "Missed":
             await tab.linger(FOR_EVER)
         elif column := tab.find(r'name="(guess|entered|action|wtp|offer_\d|accepted_\d)"'):
             await self.decide(column, slip)

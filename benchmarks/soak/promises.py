@@ -10,7 +10,7 @@ from benchmarks.soak import audit
 from benchmarks.soak.audit import Row, Tables
 from benchmarks.soak.designs import Session
 from benchmarks.soak.notes import MARGIN, Trouble, overlap
-from benchmarks.soak.person import Person
+from benchmarks.soak.person import KINDS, Person
 
 SLACK = 2.5  # s; the server hears from an open page only every two
 CLEAR_STALL = 1.5  # s; a stall of one interrupts a trial
@@ -30,13 +30,6 @@ class Seat:
         }
         self.started = datetime.fromisoformat(self.about["started"]).timestamp()
         self.ended = self.started + float(self.about["duration"])
-
-    def pay_follows_the_rules(self, tables: Tables) -> list[str]:
-        """A game that ended just before Close may have run to its end."""
-        maybe_closed = {False, self.ended > self.session.closed[0] - 1}
-        return min(
-            (list(audit.differences(tables, self.payment, c)) for c in maybe_closed), key=len
-        )
 
     def answers_count(self) -> Iterator[str]:
         """An answer that was clearly in time, or acknowledged, is stored as it was given."""
@@ -95,6 +88,13 @@ class Seat:
                 span = trial.began, trial.origin + float(row["duration"])
                 if any(overlap(span, [stall]) > CLEAR_STALL for stall in self.trouble.stalls):
                     yield f"fair trials: round {number} was scored in spite of a stall"
+
+    def time_outs_have_a_cause(self) -> Iterator[str]:
+        """Someone who answers each page promptly misses no round, however late it comes."""
+        missed = [place for place, row in self.rows.items() if row["status"] == "timed out"]
+        prompt = not KINDS[self.person.kind][1]
+        if missed and prompt and not overlap((self.started, self.ended), self.trouble.late):
+            yield f"time-outs have a cause: was never slow, and missed {missed}"
 
     def drops_have_a_cause(self) -> Iterator[str]:
         """Too long an absence, too many time-outs of their own, or being away at Close."""
@@ -179,11 +179,12 @@ def broken_by(
         yield f"everyone ends: has the totals {[row['total'] for row in payments]}"
         return
     seat = Seat(person, payments[0], tables, trouble)
-    yield from seat.pay_follows_the_rules(tables)
+    yield from audit.differences(tables, seat.payment)
     yield from nothing_is_taken_back(seat.payment, exports)
     yield from seat.answers_count()
     yield from seat.nothing_is_made_up()
     yield from seat.trials_are_fair()
+    yield from seat.time_outs_have_a_cause()
     yield from seat.drops_have_a_cause()
     yield from seat.waiting_is_paid()
     yield from seat.receipts_are_true()
