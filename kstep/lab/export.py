@@ -12,10 +12,11 @@ from kstep.games.draws import digest
 from kstep.games.pay import to_money
 from kstep.lab import endings
 from kstep.lab.internals import database, pages, text
+from kstep.lab.internals.sessions import APPS, app_module, rules_by_app
 from kstep.lab.sessions import first_players, games_of, rules_of, study_of
 from kstep.lab.study import Ending
-from kstep.tables import SCHEMA_VERSION, TABLES, Table
-from kstep.tables.schema import GROUP_DECISION, PERSON
+from kstep.tables import PARTICIPANTS, PAYMENT, SCHEMA_VERSION, SETTINGS, Table
+from kstep.tables.schema import PERSON
 
 Rows = Iterator[list[Any]]
 
@@ -40,9 +41,25 @@ def cell(value: Any) -> Any:
     return Decimal(value) if isinstance(value, Decimal) else value  # oTree's money prints a symbol
 
 
+def table_of(name: str, players: Iterable[Any]) -> Table:
+    """The table of this name that the players' game declares. An app may be a renamed copy."""
+    if not (app := next((player.app for player in players), "")):
+        return declared_tables().get(name) or Table(name, "", PERSON)
+    main, *others = app_module(app).C.RULES.tables(app)
+    return next((table for table in others if name.endswith(table.name.removeprefix(app))), main)
+
+
+def declared_tables() -> dict[str, Table]:
+    """Those of the people, and of each game in this study under its app's name."""
+    games = rules_by_app({"app_sequence": APPS}).items()
+    of_games = (table for app, rules in games for table in rules.tables(app))
+    return {table.name: table for table in (PARTICIPANTS, PAYMENT, SETTINGS, *of_games)}
+
+
 def decision_table(app: str, players: Iterable[Any]) -> Rows:
     """A row for each decision that is over. Columns that name a setting get its value."""
-    table = TABLES.get(app) or Table(app, "one decision", GROUP_DECISION)  # a study's own game
+    players = list(players)
+    table = table_of(app, players)
     return tabulate(
         table,
         (
@@ -85,11 +102,19 @@ def person_columns(participant: Any) -> dict[str, Any]:
     }
 
 
+def bot_model_of(player: Any) -> str | None:
+    """Only a bot that consulted its model has followed it."""
+    if not pages.is_bot(player.participant):
+        return None
+    followed = pages.stored(player.participant, "followed_model", [player.app])
+    return player.rules.bot_model if player.app in followed else None
+
+
 def decision_columns(player: Any, decision: Any) -> dict[str, Any]:
     """The columns that every game's table starts with, but for `rt`."""
     participant = player.participant
     return person_columns(participant) | {
-        "bot_model": player.rules.bot_model if pages.is_bot(participant) else None,
+        "bot_model": bot_model_of(player),
         "treatment": player.study.treatment,
         "round": decision.round_number,
         **{name: object.__getattribute__(decision, name) for name in ("status", "points", "paid")},
@@ -109,14 +134,14 @@ def participant_table(participants: Iterable[Any]) -> Rows:
             "waited": round(person.waited),
         }
 
-    return tabulate(TABLES["participants"], (record(p) for p in participants if p.visited))
+    return tabulate(PARTICIPANTS, (record(p) for p in participants if p.visited))
 
 
 def payment_table(participants: Iterable[Any]) -> Rows:
     people = list(participants)
     sessions = {person.session: None for person in people}
     records = [payment_record(person) for person in people if person.visited]
-    return tabulate(TABLES["payment"], records + [r for s in sessions for r in turned_away(s)])
+    return tabulate(PAYMENT, records + [r for s in sessions for r in turned_away(s)])
 
 
 def payment_record(person: Any) -> dict[str, Any]:
@@ -170,4 +195,4 @@ def settings_table(sessions: Iterable[Any]) -> Rows:
                 shared = {"schema_version": SCHEMA_VERSION, "session": session.code}
                 yield shared | {"app": app, "setting": name, "value": value}
 
-    return tabulate(TABLES["settings"], (r for session in sessions for r in records(session)))
+    return tabulate(SETTINGS, (r for session in sessions for r in records(session)))

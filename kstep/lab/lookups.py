@@ -22,7 +22,6 @@ from kstep.lab import export
 from kstep.lab.decision_pages import DecisionPage
 from kstep.lab.internals import database, server
 from kstep.lab.internals.sessions import app_module
-from kstep.tables import TABLES
 
 
 def log_of(player: Any) -> Log:
@@ -74,12 +73,13 @@ server.add_route(Route("/lookups/{token}", beacon, methods=["POST"]))
 
 
 def table(app: str, players: Iterable[Any]) -> export.Rows:
+    players = list(players)
     records = (
         export.person_columns(player.participant) | {"round": player.round_number} | look
         for player in players
         for look in log_of(player).records()
     )
-    return export.tabulate(TABLES[f"{app}_lookups"], records)
+    return export.tabulate(export.table_of(f"{app}_lookups", players), records)
 
 
 def simulated(player: Any, boxes: Sequence[str], rt: str, rng: random.Random) -> str:
