@@ -12,7 +12,8 @@ from benchmarks.soak.tab import Tab
 
 # Each kind of person, how common they are, and their chance on a page of each slip.
 KINDS: dict[str, tuple[int, dict[str, float]]] = {
-    "steady": (6, {}),
+    "steady": (3, {}),
+    "hasty": (3, {}),  # leaves after the last answer, without waiting for the receipt
     "late": (1, {}),
     "slow": (3, {"last moment": 0.7, "too late": 0.1}),
     "reloading": (2, {"reload": 0.4, "second tab": 0.2}),
@@ -53,6 +54,9 @@ class Person:
 
     def slip(self) -> str:
         """What goes wrong on this page, if anything."""
+        is_done = self.tab.page in ("Wait", "Results") and self.tab.find(r"Round (\d+) of \1\b")
+        if self.kind == "hasty" and is_done:
+            return "leave"
         chances = KINDS[self.kind][1]
         return self.rng.choices([*chances, ""], [*chances.values(), 1 - sum(chances.values())])[0]
 
