@@ -29,12 +29,27 @@ import_analysis()
 
 
 class ModelBot(Bot):
+    """The base of an app's `PlayerBot`: an oTree bot that can choose by a model.
+
+    Example:
+        ```python
+        class PlayerBot(ModelBot):
+            def play_round(self):
+                if self.round_number == 1:
+                    yield Instructions
+                if self.can_decide():
+                    yield Give, {"gift": self.choice("gift")}
+                    yield Results
+        ```
+    """
+
     def person_seed(self, *purpose: object) -> int:
         return int(
             digest(self.player.seed("bot", self.participant.id_in_session, *purpose))[:15], 16
         )
 
     def quiz_answers(self, page: Any) -> dict[str, str]:
+        """The right answers to a `QuizPage`, as in `yield Quiz, self.quiz_answers(Quiz)`."""
         answers = page.answers(self.player.rules).items()
         return {
             name: right if isinstance(right, str) else f"{float(right):.3f}"
@@ -53,7 +68,12 @@ class ModelBot(Bot):
         return analysis.model_from_text(self.player.rules.bot_model)
 
     def choice(self, column: str, stimulus: Callable[[int], dict[str, Any]] = lambda _: {}) -> Any:
-        """This round's choice. `stimulus` gives a round's columns that are not settings."""
+        """This round's choice, drawn from the session's `bot_model`.
+
+        Args:
+            column: The column of the game's table that holds the choice.
+            stimulus: Gives, for a round's number, those of its columns that are not settings.
+        """
         player, model = self.player, self.model()
         if hasattr(model, "next_choice"):  # a model of learning
             return model.next_choice(self.table(self.history(stimulus)), self.person_seed())

@@ -16,6 +16,17 @@ from kstep.tables import Status
 
 
 class ChainPlayer(DecisionPlayer):
+    """The base of a Player who sees earlier people's answers. Its rules need `chain_length`.
+
+    Example:
+        ```python
+        class Player(ChainPlayer):
+            def deal(self):
+                self.join("show all")
+                self.seen = len(self.in_chain(status="answered"))
+        ```
+    """
+
     __abstract__ = True
 
     policy = shared_field(models.StringField, max_length=40)  # chains of two policies never mix

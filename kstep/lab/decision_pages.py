@@ -14,7 +14,16 @@ EARLY = 0.5  # s by which the browser's countdown may end before the server's
 
 
 class DecisionPage(GamePage):
-    """An oTree form page that is timed, and stores nothing unless it is answered in time."""
+    """An oTree form page that is timed, and stores nothing unless it is answered in time.
+
+    Its template extends `kstep/Decision.html` and fills the block `decision`.
+
+    Example:
+        ```python
+        class Give(DecisionPage):
+            form_fields = ["gift"]
+        ```
+    """
 
     form_model = "player"
 
@@ -73,6 +82,8 @@ class Missed(GamePage):
 
 
 class Wait(WaitingPage):
+    """Shown until the group's round has been scored. Put it after `Missed`."""
+
     template_name = "kstep/Wait.html"
 
     @staticmethod
@@ -84,6 +95,17 @@ class Wait(WaitingPage):
 
 
 class ResultsPage(GamePage):
+    """Shown after an answered round, if the `feedback` setting is on.
+
+    `kstep/Results.html` shows the app's `outcome.html` and the round's points.
+
+    Example:
+        ```python
+        class Results(ResultsPage):
+            template_name = "kstep/Results.html"
+        ```
+    """
+
     @staticmethod
     def is_displayed(player: Any) -> bool:
         return player.rules.feedback and player.status == Status.ANSWERED

@@ -17,6 +17,19 @@ GRACE = 1  # s for an answer given at the last moment to arrive
 
 
 class DecisionPlayer(GamePlayer):
+    """The base of a Player who decides alone. Override `deal`, and set `points` in `decided`.
+
+    Example:
+        ```python
+        class Player(DecisionPlayer):
+            kept = models.IntegerField(min=0, max=10)
+
+            def decided(self):
+                if self.status == "answered":
+                    self.points = self.kept
+        ```
+    """
+
     __abstract__ = True
 
     status = shared_field(models.StringField, initial="", max_length=20)
@@ -130,6 +143,7 @@ class DecisionPlayer(GamePlayer):
         return export.decision_columns(self, self)
 
     def export_row(self) -> dict[str, Any]:
+        """This decision's columns. Extend it to export something that is not a field."""
         timing = {name: self.field_maybe_none(name) for name in ("rt", "rt_server", "rt_check")}
         return self.bare_row() | timing | self.added_fields()
 

@@ -57,7 +57,18 @@ def declared_tables() -> dict[str, Table]:
 
 
 def decision_table(app: str, players: Iterable[Any]) -> Rows:
-    """A row for each decision that is over. Columns that name a setting get its value."""
+    """A row for each decision that is over. Columns that name a setting get its value.
+
+    Args:
+        app: The app's name.
+        players: What oTree passes to `custom_export`.
+
+    Example:
+        ```python
+        def custom_export(players):
+            return export.decision_table(__name__, players)
+        ```
+    """
     players = list(players)
     table = table_of(app, players)
     return tabulate(

@@ -16,6 +16,7 @@ LOCALE = Locale.parse(text.LANGUAGE, sep="-")
 
 @lru_cache(maxsize=4096)
 def number(value: float | Fraction) -> str:
+    """With at most four decimals. In a template it is a filter: `{{ points|number }}`."""
     return format_decimal(float(value), "0.####", LOCALE).replace("-", "\N{MINUS SIGN}")
 
 

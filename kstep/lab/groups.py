@@ -22,6 +22,20 @@ LOADING_SECONDS = 1.5  # for the decision page to open, before its time runs reg
 
 
 class GroupPlayer(DecisionPlayer):
+    """The base of a Player in a game of simultaneous moves. Override `outcomes`.
+
+    Example:
+        ```python
+        class Player(GroupPlayer):
+            gift = models.IntegerField(min=0)
+
+            @classmethod
+            def outcomes(cls, players):
+                payoffs = players[0].rules.payoffs([player.gift for player in players])
+                return [{"points": points} for points in payoffs]
+        ```
+    """
+
     __abstract__ = True
 
     opened_at = shared_field(models.FloatField, initial=0)
@@ -33,7 +47,14 @@ class GroupPlayer(DecisionPlayer):
 
     @classmethod
     def outcomes(cls, players: Sequence[Self]) -> list[dict[str, Any]]:
-        """For each of a group's members who answered, the fields to set, `points` among them."""
+        """Score one round of one group.
+
+        Args:
+            players: The group's members who answered, who may be fewer than `group_size`.
+
+        Returns:
+            For each of them, the fields to set, `points` among them.
+        """
         raise NotImplementedError
 
     @classmethod

@@ -36,6 +36,15 @@ def record(player: Any, report: Any) -> None:
 
 
 class CoveredPage(DecisionPage):
+    """A decision page that records every look at its covered boxes.
+
+    Example:
+        ```python
+        class Choose(CoveredPage):
+            form_fields = ["action"]
+        ```
+    """
+
     def stage(self) -> int:
         return 1
 
@@ -73,6 +82,12 @@ server.add_route(Route("/lookups/{token}", beacon, methods=["POST"]))
 
 
 def table(app: str, players: Iterable[Any]) -> export.Rows:
+    """The table `<app>_lookups`, with a row for each look.
+
+    Args:
+        app: The app's name.
+        players: What oTree passes to an export function.
+    """
     players = list(players)
     records = (
         export.person_columns(player.participant) | {"round": player.round_number} | look

@@ -74,6 +74,17 @@ class GamePage(StudyPage):
 
 
 class InstructionsPage(GamePage):
+    """Shown once, before the first round.
+
+    `kstep/Instructions.html` shows the app's `rules.html`, then the terms of pay and absence.
+
+    Example:
+        ```python
+        class Instructions(InstructionsPage):
+            template_name = "kstep/Instructions.html"
+        ```
+    """
+
     @staticmethod
     def is_displayed(player: Any) -> bool:
         return player.round_number == 1
@@ -99,6 +110,14 @@ class QuizPage(InstructionsPage):
     """The questions are in the template, which gets each one's state in `questions`.
 
     A try is used by each different set of wrong answers, but not by a number that cannot be read.
+
+    Example:
+        ```python
+        class Quiz(QuizPage):
+            @staticmethod
+            def answers(rules):
+                return {"keep_all": rules.tokens, "who_gains": "everyone"}
+        ```
     """
 
     @staticmethod
@@ -178,6 +197,8 @@ class WaitingPage(GamePage):
 
 
 class Lobby(WaitingPage):
+    """Gathers people into cohorts before the first round. Put it after the quiz."""
+
     template_name = "kstep/Lobby.html"
 
     @staticmethod

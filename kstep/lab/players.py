@@ -29,14 +29,23 @@ class GamePlayer(LabPlayer):
 
     @property
     def rules(self) -> Any:
+        """The game's settings in this session: an instance of the app's `C.RULES`."""
         return rules_of(self.session, self.app)
 
     @property
     def study(self) -> Study:
+        """The settings that all of this session's games share, such as the fee."""
         return study_of(self.session)
 
     def seed(self, *purpose: object) -> str:
-        """A seed of its own for each use of chance in the design."""
+        """A seed of its own for each use of chance in the design.
+
+        Args:
+            purpose: Whatever tells this use from the others.
+
+        Example:
+            `random.Random(player.seed("order", player.cohort))`
+        """
         return ":".join(map(str, (self.study.seed, self.app, *purpose)))
 
     @classmethod

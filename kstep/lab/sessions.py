@@ -12,7 +12,14 @@ known_settings: dict[tuple[str, str, float], Any] = {}
 
 
 def prepare(subsession: Any) -> None:
-    """Every kstep app's `creating_session`."""
+    """Give a new session and its people their starting state.
+
+    Args:
+        subsession: What oTree passes to `creating_session`.
+
+    Example:
+        `creating_session = sessions.prepare`
+    """
     subsession.get_groups()[0].id_in_subsession = 0  # holds everyone until their group forms
     session = subsession.session
     if "closed" in session.vars:

@@ -22,6 +22,16 @@ TIMING = ("rt", "rt_server", "rt_check")
 
 
 class TurnPlayer(GroupPlayer):
+    """The base of a Player who takes turns. Override `moved` and `outcomes`.
+
+    Example:
+        ```python
+        class Player(TurnPlayer):
+            def moved(self, partner):
+                return partner if self.id_in_group == 1 else None  # one move each
+        ```
+    """
+
     __abstract__ = True
 
     turn_at = shared_field(models.FloatField, initial=0)  # 0 while it is not this person's turn
@@ -110,6 +120,8 @@ class TurnPlayer(GroupPlayer):
 
 
 class AwaitTurn(WaitingPage):
+    """Shown while it is the partner's turn. Put it before each page on which a person moves."""
+
     @staticmethod
     def is_displayed(player: Any) -> bool:
         return bool(player.opened_at) and not (player.status or player.turn_at)
