@@ -120,7 +120,8 @@ class Ledger:
                 raise Refusal(
                     f"{note['total']} has been paid out for session {session}, but {self.path} "
                     f"lists {listed[session]}. If you keep the ledger elsewhere, give --ledger; "
-                    f"if not, {self.way_back()}"
+                    f"if not, {self.way_back()}. If it is gone for good, check by hand who was "
+                    f"paid, delete {self.notes_path}, and give --trust-ledger"
                 )
 
     def way_back(self) -> str:

@@ -30,8 +30,7 @@ def run(args: Namespace) -> None:
     earners = [earner for earner in earners if earner.due.session in sessions]
     with nullcontext() if args.dry_run else ledger.locked():
         batches = ledger.read()
-        if not args.trust_ledger:
-            ledger.check_whole(batches, sessions)
+        ledger.check_whole(batches, sessions)
         summarise(earners)
         number, batch = choose_batch(args, earners, ledger, batches)
         unfinished = [n for n in batches if payment_files.draft_of(ledger.folder, n).exists()]

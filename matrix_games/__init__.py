@@ -88,6 +88,11 @@ class Player(GroupPlayer):
     def boxes(self) -> list[str]:
         return list(self.own_game().columns()) if self.rules.covered else []
 
+    def forecast(self) -> list[tuple[str, int]]:
+        """Each column's letter, and the chance that was given to it."""
+        percents = read_chances(self.belief, self.own_game().shape[1])
+        return [(letter, percents[action - 1]) for letter, action in self.board().columns]
+
     def score_belief(self, other_action: int | None) -> dict[str, Any]:
         percents = read_chances(self.belief, self.own_game().shape[1])
         return {"belief_points": self.rules.score_chances(percents, other_action)}

@@ -74,7 +74,7 @@ def enter(request: Request) -> Response:
     if seat and not (seat.assignment in ("", assignment) if study.online else seat is own_seat):
         return notice("taken", 403)
     if not seat:
-        if request.method != "POST":
+        if request.method != "POST" and not pages.is_closed(session):
             return notice("welcome")
         submit_to = trusted_mturk(query.get("turkSubmitTo", ""))
         if pages.is_closed(session) or not (seat := seats.free_seat(session)):
@@ -113,6 +113,7 @@ def turn_away(session: Any, person: str, assignment: str, submit_to: str) -> Res
     return text.page(
         "kstep/Full.html",
         exit=exit_for(study, Ending.STUDY_FULL, person, assignment, submit_to),
+        closed=pages.is_closed(session),
         fee=formats.money(fee, study.currency) if is_owed else "",
     )
 

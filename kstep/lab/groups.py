@@ -85,8 +85,6 @@ class GroupPlayer(DecisionPlayer):
 
     def show(self) -> None:
         self.group_size = self.size
-        if self.opened_at and not self.shown_at:
-            self.opened_at += clock.queued()  # the server's queue is not their time
         super().show()
 
     @property

@@ -76,6 +76,7 @@ class GamePlayer(LabPlayer):
         since = list(takewhile(lambda d: d.status == Status.TIMED_OUT, reversed(self.decisions())))
         return {
             "missed": len(since) or 1,
+            "points": sum(decision.points for decision in since),
             "meanwhile": "over" if self.completed() else "paused",
             "seconds": round(max(absence.seconds_to_return(self.participant), 0)),
         }

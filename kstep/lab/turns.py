@@ -68,11 +68,6 @@ class TurnPlayer(GroupPlayer):
     def is_open(self) -> bool:
         return not self.status and bool(self.turn_at)
 
-    def show(self) -> None:
-        if not self.shown_at:
-            self.turn_at += clock.queued()
-        super().show()
-
     def clock_started(self) -> float:
         if not self.turn_at:
             return self.opened_at

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from kstep_cli.load.clients import seat_everyone
-from tests.people import Person, seated
+from tests.people import Person, seated, steer
 
 PHONE = {"viewport": {"width": 360, "height": 640}}
 ONLINE = {"panel": "prolific", "code_finished": "DONE1"}
@@ -42,7 +42,7 @@ def test_the_away_page_says_what_is_at_stake(server, open_page):
     quick.submit(guess=1)
     page = open_page(slow.reach("Missed").response.url, **PHONE)
     expect(page.locator("#countdown")).to_have_text(re.compile(r"[67]:\d\d"))
-    assert "Of the $5.00 for taking part, you then get the share" in shown(page, "away")
+    assert "Of the $5.00 for taking part, you get the share" in shown(page, "away")
 
 
 def test_a_tie_is_explained(server, open_page):
@@ -109,6 +109,19 @@ def test_real_time_waits_say_why_and_how_long(server, open_page):
         slow_seller.keyboard.press("Enter")
         expect(slow_seller.locator("#price")).to_be_hidden()
     idle.wait_for_selector("text=This game is now over", timeout=30_000)
+    assert "It gives you \N{MINUS SIGN}10 points" in shown(idle, "game-over")
     idle.get_by_role("button", name="I am back").click()
     idle.wait_for_url("**/Receipt/*")
     assert "Missed answers cost you 10, at 5 each" in shown(idle, "receipt-pie")
+
+
+def test_a_receipt_shows_the_forecast_that_it_pays_for(server):
+    settings = {"rounds": 1, "belief_share": 1, "shuffle_actions": False, "settle_minutes": 0}
+    _, [person] = seated(server, "matrix_games", 1, **settings)
+    text = person.submit(action=1, belief="70 30").reach_text("Total")
+    assert "Your forecast was 70% for C, 30% for D" in text
+
+
+def test_a_closed_session_invites_nobody(server):
+    steer(server, session := server.create_session("risky_choice", 2), "close")
+    assert "The study is closed" in Person(f"{server.url}/study/{session}").text

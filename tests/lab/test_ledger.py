@@ -123,6 +123,7 @@ def test_a_lost_older_or_other_ledger_is_refused_and_its_backup_mends_it(study, 
     assert "2.00 has been paid out" in refusal(data, "--ledger", "another")
     shutil.rmtree(payments)
     assert "lists 0." in refusal(data)
+    assert "lists 0." in refusal(data, "--trust-ledger")
     shutil.copytree("older", payments, dirs_exist_ok=True)
     backup = refusal(data).split("restore it from ")[1].split(",")[0]
     shutil.copy(backup, payments / "ledger.csv")

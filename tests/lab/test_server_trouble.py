@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 from kstep import Refusal
+from kstep.lab.play import clock
 from kstep_cli.scratch_server import ScratchServer
 from tests.people import Person, eventually, seated, steer
 
@@ -129,3 +130,15 @@ def test_an_outage_in_the_lobby_is_paid_for(tmp_path):
         time.sleep(6)
         server.start()
         assert "For waiting 6 seconds$6.00" in person.reach("Receipt").text
+
+
+def test_time_in_a_slow_queue_is_added_to_a_limit_once(monkeypatch):
+    """Twenty requests, each 3 s in the queue, are served 0.1 s apart."""
+    moment = [1000.0]
+    monkeypatch.setattr(clock, "now", lambda: moment[0])
+    monkeypatch.setattr(clock, "stalls", [])
+    for served in range(20):
+        moment[0] = 1004 + served / 10
+        clock.note_silence(moment[0] - 3)
+    assert clock.deadline(1000, 8) == pytest.approx(1008 + 3 + 1.9)
+    assert clock.deadline(1006, 8) == 1014

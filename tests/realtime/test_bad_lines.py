@@ -220,3 +220,14 @@ def test_pages_can_be_answered_where_sockets_are_blocked(server, open_page):
     page.get_by_label("Yes, I agree").check()
     click(page, "Continue")
     page.wait_for_url("**/Instructions/*")
+
+
+def test_a_reload_keeps_the_typed_price_for_that_turn_only(pair):
+    _, buyer, seller = pair("shrinking_pie", **PIE | {"answer_seconds": 3})
+    seller.locator("#price").press_sequentially("40")
+    seller.reload()
+    expect(seller.locator("#price")).to_have_value("40")
+    seller.locator("#price").press("Enter")
+    click(buyer, "Reject")
+    sees(seller, "was not accepted")
+    expect(seller.locator("#price")).to_have_value("")

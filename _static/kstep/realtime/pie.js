@@ -2,6 +2,7 @@
 // A choice is "sending" until the server's view holds it. If its turn ends first it is "late",
 // or "unsure" where a lost connection hides which came first.
 import { readNumber } from "../numbers.js";
+import { recall, remember } from "../storage.js";
 import { openStage } from "./stage.js";
 
 const role = document.getElementById("stage").dataset.role;
@@ -40,7 +41,7 @@ const stage = openStage({
 
 function begin(view) {
   const current = (turn = { trial: view.trial, stage: view.stage, until: view.until });
-  if (price) Object.assign(price, { value: "", ariaInvalid: "false" });
+  if (price) Object.assign(price, { value: typedIn(turn), ariaInvalid: "false" });
   requestAnimationFrame(() => {
     const now = performance.now();
     // After a reload the server still knows when this turn was first shown.
@@ -49,6 +50,11 @@ function begin(view) {
     stage.present();
   });
 }
+
+// A reload keeps what was typed for this turn, and for no other.
+const nameOf = ({ trial, stage }) => [location.pathname, trial, stage].join();
+const typedIn = (turn) => recall("price")?.[nameOf(turn)] ?? "";
+price?.addEventListener("input", () => remember("price", { [nameOf(turn)]: price.value }));
 
 function isRecorded(view, { trial, stage, value }) {
   if (view.trial !== trial) return false;

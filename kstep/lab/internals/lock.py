@@ -16,6 +16,7 @@ class Lock(asyncio.Lock):
         clock.queued_at.set(clock.queued_at.get() or clock.now())
         await super().acquire()
         self.taken_at = clock.now()
+        clock.note_silence(clock.arrival())  # a queue that is this slow holds up every page
         return True
 
     def release(self) -> None:

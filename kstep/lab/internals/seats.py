@@ -85,7 +85,7 @@ def start_links(view: Any, request: Request) -> Response:
 
 
 def none_left() -> Response:
-    return text.page("kstep/Full.html", 404, exit=None, fee="")
+    return text.page("kstep/Full.html", 404, exit=None, fee="", closed=False)
 
 
 def explain(_: Request, error: HTTPException) -> Response:

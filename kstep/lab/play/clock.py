@@ -74,11 +74,13 @@ def check_loop() -> None:
 
 
 def note_silence(since: float) -> None:
-    """The server has answered nobody from then until now."""
-    end = now()
-    length = end - max(since, stalls[-1][0] if stalls else resumed_at)
+    """The server has kept people waiting from then until now."""
+    end, noted = now(), stalls[-1][0] if stalls else resumed_at
+    length = end - max(since, noted)
     if length > OUTAGE_SECONDS:
         resume()
+    elif stalls and since < noted and end - since > STALL_SECONDS:  # the last one goes on
+        stalls[-1] = (end, stalls[-1][1] + length)
     elif length > STALL_SECONDS:
         stalls.append((end, length))
 
