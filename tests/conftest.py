@@ -63,7 +63,9 @@ def browser():
     # Not for the whole run: Playwright keeps an event loop going, which asyncio.run refuses.
     from playwright.sync_api import sync_playwright
 
-    found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
+    # The headless shell draws no browser window around each page, and so takes far less time.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+    found = map(shutil.which, names)
     path = need(
         os.environ.get("KSTEP_CHROMIUM") or next(filter(None, found), None), "install Chromium"
     )
