@@ -22,6 +22,16 @@ TIMING = ("rt", "rt_server", "rt_check")
 
 
 class TurnPlayer(GroupPlayer):
+    """The base of a Player who takes turns. Override `moved` and `outcomes`.
+
+    Example:
+        ```python
+        class Player(TurnPlayer):
+            def moved(self, partner):
+                return partner if self.id_in_group == 1 else None  # one move each
+        ```
+    """
+
     __abstract__ = True
 
     turn_at = shared_field(models.FloatField, initial=0)  # 0 while it is not this person's turn
@@ -57,11 +67,6 @@ class TurnPlayer(GroupPlayer):
 
     def is_open(self) -> bool:
         return not self.status and bool(self.turn_at)
-
-    def show(self) -> None:
-        if not self.shown_at:
-            self.turn_at += clock.queued()
-        super().show()
 
     def clock_started(self) -> float:
         if not self.turn_at:
@@ -110,6 +115,8 @@ class TurnPlayer(GroupPlayer):
 
 
 class AwaitTurn(WaitingPage):
+    """Shown while it is the partner's turn. Put it before each page on which a person moves."""
+
     @staticmethod
     def is_displayed(player: Any) -> bool:
         return bool(player.opened_at) and not (player.status or player.turn_at)
