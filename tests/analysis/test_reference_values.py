@@ -47,7 +47,7 @@ def test_errors_of_shares(reference_data):
 
 
 def test_classroom_guesses_by_matching_the_mean(reference_data):
-    data = analysis.read(reference_data / "beauty_contest").beauty_contest
+    data = analysis.read(reference_data / "beauty_contest/knight_classes.csv").beauty_contest
     fit = analysis.CognitiveHierarchy(method="mean").fit(data)
     assert fit.n == 739
     assert fit.params["tau"] == pytest.approx(1.2586, abs=1e-4)
