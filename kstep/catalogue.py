@@ -17,7 +17,6 @@ import inspect
 import os
 import sys
 import tomllib
-import traceback
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from pkgutil import resolve_name
@@ -257,7 +256,7 @@ def load(name: str) -> ModuleType:
     try:
         return importlib.import_module(name)
     except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
+        frames = inspect.trace(0)
         lines = [frame.lineno for frame in frames if Path(frame.filename).stem == name]
         place = f"{name}.py, line {lines[-1]}" if lines else name
         raise Refusal(

@@ -35,7 +35,8 @@ def own_sections(data: Data) -> Iterator[Section]:
 def describe(name: str, report: Report) -> Iterator[Html]:
     data = report.data.tables[name]
     columns = [str(c) for c in data.select_dtypes(["number", "bool"]) if c not in SHARED]
-    columns = [c for c in columns if np.isfinite(data[c].astype(float)).any()]
+    constant = {c: data[c].dropna().iloc[0] for c in columns if data[c].nunique() == 1}
+    columns = [c for c in columns if data[c].nunique() > 1]
     arms = data["treatment"].fillna("") if "treatment" in data else pd.Series("", data.index)
     described, rows = report.data.codebook.get(name), []
     for column, (arm, part) in itertools.product(columns, data.groupby(arms.to_numpy())):
@@ -49,9 +50,9 @@ def describe(name: str, report: Report) -> Iterator[Html]:
     dependence = clusters_by_round(data)
     yield doc.paragraph(f"{len(data):,} decisions. Intervals are t intervals, {dependence}.")
     yield doc.table(frame if arms.nunique() > 1 else frame.drop(columns="Treatment"), "Means")
-    yield doc.notes(dependence.notes)
-    varied = [column for column in columns if data[column].nunique() > 1][:6]
-    if varied and "round" in data and data["round"].nunique() > 1:
+    same = [f"{column} is {value:g} throughout." for column, value in constant.items()]
+    yield doc.notes([*same, *dependence.notes])
+    if (varied := columns[:6]) and "round" in data and data["round"].nunique() > 1:
         drawing, axes = panels(len(varied), height=2.6)
         for ax, column in zip(axes, varied, strict=True):
             for arm, part in data.groupby(arms.to_numpy()):

@@ -10,11 +10,13 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+import analysis
 from analysis import DriftDiffusion
 from analysis.diffusion.hierarchical import Problem
 from analysis.diffusion.theory.hierarchy import coefficients_at, log_posterior, person_terms
 from analysis.estimation import sampling
 from benchmarks.ddm import calibration
+from kstep import Refusal
 
 
 def test_the_change_of_variables_is_exact():
@@ -135,3 +137,11 @@ def test_a_missing_extra_is_one_line(truth, design, tmp_path):
     assert done.returncode == 1
     assert done.stderr.count("\n") == 1
     assert 'pip install ".[bayes]"' in done.stderr
+
+
+def test_a_posterior_loads_again_without_its_draws(posterior, tmp_path):
+    posterior.save(tmp_path / "posterior.json")
+    again = analysis.load(tmp_path / "posterior.json")
+    assert again.summary() == posterior.summary() and again.plot().axes
+    with pytest.raises(Refusal, match="holds no draws"):
+        _ = again.participants

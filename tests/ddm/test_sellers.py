@@ -144,6 +144,7 @@ def test_parameters_are_recovered_and_related_to_experience():
         assert (abs(gamma[name] - value) < 3.5 * gamma[f"{name}_sd"]).all(), name
     assert result.experience().loc["boundary", "correlation"] == pytest.approx(-1)
     assert "Rank correlation" in result.summary()
+    assert analysis.Sellers.from_dict(result.to_dict()).summary() == result.summary()
     assert result.plot().axes[0].lines[0].get_ydata() == pytest.approx(boundaries, rel=0.5)
 
 

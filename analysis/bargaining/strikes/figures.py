@@ -15,7 +15,7 @@ def curves_and_areas(result: Any) -> Figure:
     figure, axes = panels(2 * len(learners), columns=len(learners), height=3.1)
     for learner, above, below in zip(learners, axes, axes[len(learners) :], strict=False):
         for (name, label), colour, dash in zip(LABELS.items(), COLOURS, DASHES, strict=False):
-            caught = result.curves[f"{learner}: {name}"]
+            caught = result.curves[learner, name]
             above.plot([0, *caught.index], [0, *caught], dash, color=colour, label=label)
             table = result.table
             rows = table[(table["learner"] == learner) & (table["features"] == name)]

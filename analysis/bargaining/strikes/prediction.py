@@ -32,18 +32,20 @@ class StrikePrediction(Result):
 
     frame: pd.DataFrame = field(metadata=as_rows("auc"))
     importance: pd.DataFrame  # feature x learner: the AUC lost at time `at` by shuffling it
-    curves: pd.DataFrame = field(metadata=as_rows(index="false_alarms"))  # at time `at`
+    curves: pd.DataFrame  # false alarms x (learner, features), at time `at`
     scores: pd.DataFrame = field(repr=False)  # trial, time, strike, fold, then held-out log odds
     at: float
     seed: int
 
     def derived(self) -> dict[str, Any]:
-        return {"importance": self.importance.to_dict()}
+        return {"importance": self.importance.to_dict(), "curves": self.curves.to_numpy()}
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any], **rebuilt: Any) -> Self:
         importance = pd.DataFrame(saved["importance"]).rename_axis("feature")
-        return super().from_dict(saved, importance=importance)
+        columns = pd.MultiIndex.from_product([[*LEARNERS], SETS])
+        curves = pd.DataFrame(saved["curves"], roc.FALSE_ALARMS, columns)
+        return super().from_dict(saved, importance=importance, curves=curves)
 
     def by_second(self, learner: str) -> pd.DataFrame:
         rows = self.frame[self.frame["learner"] == learner]
@@ -119,7 +121,7 @@ def predict_strikes(
     now = scores[scores["time"] == at]
     outcome = now["strike"].to_numpy(), now["fold"].to_numpy()
     curves = {
-        f"{learner}: {name}": roc.curve(now[f"{learner}: {name}"].to_numpy(), *outcome)
+        (learner, name): roc.curve(now[f"{learner}: {name}"].to_numpy(), *outcome)
         for learner in LEARNERS
         for name in SETS
     }
@@ -135,7 +137,7 @@ def predict_strikes(
     return StrikePrediction(
         table,
         importance.loc[importance.mean(axis=1).sort_values(ascending=False).index],
-        pd.DataFrame(curves, pd.Index(roc.FALSE_ALARMS, name="false_alarms")),
+        pd.DataFrame(curves, roc.FALSE_ALARMS),
         scores,
         at,
         seed,
