@@ -38,7 +38,7 @@ def ratio(p: float) -> str:
 
 
 def contest_name(rows: pd.DataFrame) -> str:
-    contest = Guesses(rows.iloc[:1]).beauty
+    contest = Guesses(rows.iloc[:1]).contest
     return f"p = {ratio(contest.p[0])}, {'median' if contest.median[0] else 'mean'}"
 
 
@@ -68,7 +68,7 @@ def predicted_guesses(fit: Fit, rows: pd.DataFrame, edges: np.ndarray) -> np.nda
     model: Any = fit.model  # a GameModel
     observed, total = Guesses(rows), np.zeros(len(edges) - 1)
     for game, count in enumerate(np.bincount(observed.game)):
-        top, unit = observed.beauty.top[game], observed.units[0, game]
+        top, unit = observed.contest.top[game], observed.units[0, game]
         legal = np.minimum(np.arange(np.ceil(top / unit - 1e-6) + 1) * unit, top)
         row = rows.iloc[np.full(len(legal), np.argmax(observed.game == game))]
         games = model.games(row.assign(guess=legal))

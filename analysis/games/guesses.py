@@ -14,7 +14,7 @@ from analysis.estimation.likelihood import Parameter
 from analysis.estimation.model import Values
 from analysis.games.base import Games, Population
 from analysis.games.theory.guessing import (
-    BeautyContests,
+    Contest,
     logit_mass,
     logit_mean,
     logit_quantile,
@@ -61,7 +61,7 @@ class Guesses(Games):
         self.game, first = distinct(settings)
         self.rows = np.arange(len(data))
         p, size, median, top, decimals = settings[first].T
-        self.beauty = BeautyContests(p, size, median.astype(bool), top)
+        self.contest = Contest(p, size, median.astype(bool), top)
         whole = 10 ** (np.log10(top).round() - 2)
         # [finest, whole, five; game]. Digits beyond a hundredth of a whole unit tell nothing.
         self.units = np.maximum([whole / 100, whole, 5 * whole], 10.0**-decimals)
@@ -72,10 +72,10 @@ class Guesses(Games):
         self.masses = lru_cache(8)(self.masses)  # type: ignore[method-assign]
 
     def stakes(self) -> np.ndarray:
-        return self.beauty.top
+        return self.contest.top
 
     def reporting(self) -> tuple[Parameter, ...]:
-        top = float(np.median(self.beauty.top))
+        top = float(np.median(self.contest.top))
         noise = Parameter("noise", top / 400, top, (top / 100, top / 5), unit=top / 100)
         finest, whole, five = self.units
         return (
@@ -87,19 +87,19 @@ class Guesses(Games):
 
     def hierarchy(self, tau: float, precision: float | None, level_k: bool) -> Population:
         shares = poisson(tau)
-        aims = np.array([step[:, 0] for step in climb(self.beauty, shares, precision, level_k)])
+        aims = np.array([step[:, 0] for step in climb(self.contest, shares, precision, level_k)])
         aims[0] = np.nan
         return Population(shares, aims, precision)
 
     def logit_equilibrium(self, precision: float) -> Population:
-        return Population(np.ones(1), self.beauty.logit_equilibrium(precision)[None], precision)
+        return Population(np.ones(1), self.contest.logit_equilibrium(precision)[None], precision)
 
     def nash(self, error: float) -> Population:
-        aims = np.array([np.nan * self.beauty.top, self.beauty.equilibrium])
+        aims = np.array([np.nan * self.contest.top, self.contest.equilibrium])
         return Population(np.array([error, 1 - error]), aims, exact=True)
 
     def written(self, numbers: np.ndarray, unit: np.ndarray, game: np.ndarray) -> np.ndarray:
-        return np.minimum(np.floor(numbers / unit + 0.5) * unit, self.beauty.top[game])
+        return np.minimum(np.floor(numbers / unit + 0.5) * unit, self.contest.top[game])
 
     @cached_property
     def bins(self) -> tuple[np.ndarray, ...]:
@@ -109,7 +109,7 @@ class Guesses(Games):
         )
         answer, first = distinct(np.column_stack([guess, self.game]))
         guess, game = guess[first], self.game[first]
-        units, top = self.units[:, game], self.beauty.top[game]
+        units, top = self.units[:, game], self.contest.top[game]
         multiple = np.ceil(guess / units - 1e-6)
         way, which = np.nonzero(
             np.isclose(np.minimum(multiple * units, top), guess, 0, units / 1e5)
@@ -122,20 +122,20 @@ class Guesses(Games):
     def masses(self, people: Population, noise: float) -> np.ndarray:
         """[type, bin], and then a last row for those who write the equilibrium."""
         *_, game, low, high = self.bins
-        aims, top = people.plays[:, game], self.beauty.top[game]
+        aims, top = people.plays[:, game], self.contest.top[game]
         if people.precision is None:
             masses = normal_mass(low, high, aims, noise)
         else:
             masses = logit_mass(low, high, aims, people.precision, top)
         masses[np.isnan(people.plays[:, 0])] = (high.clip(0, top) - low.clip(0, top)) / top
-        return np.vstack([masses, normal_mass(low, high, self.beauty.equilibrium[game], 0)])
+        return np.vstack([masses, normal_mass(low, high, self.contest.equilibrium[game], 0)])
 
     def habits(self, people: Population, values: Values) -> tuple[float, np.ndarray, float]:
         """The noise, the share who round to each unit, and the share who write the equilibrium."""
         rounding, spike = rounding_shares(values)
         if people.exact:
             return 0, rounding, 0
-        return values.get("noise", USUAL_NOISE * self.beauty.top.min()), rounding, spike
+        return values.get("noise", USUAL_NOISE * self.contest.top.min()), rounding, spike
 
     def answers(self, masses: np.ndarray, rounding: np.ndarray) -> np.ndarray:
         answer, way, which, *_ = self.bins
@@ -155,13 +155,13 @@ class Guesses(Games):
 
     def means(self, people: Population) -> np.ndarray:
         """[type, game], before noise and rounding."""
-        top, aims = self.beauty.top, people.plays
+        top, aims = self.contest.top, people.plays
         means = aims if people.precision is None else logit_mean(aims, people.precision, top)
         return np.where(np.isnan(aims), top / 2, means)
 
     def predict(self, people: Population, values: Values) -> dict[str, np.ndarray]:
         spike = self.habits(people, values)[2]
-        mean = (1 - spike) * people.shares @ self.means(people) + spike * self.beauty.equilibrium
+        mean = (1 - spike) * people.shares @ self.means(people) + spike * self.contest.equilibrium
         return {"predicted_mean": mean[self.game]}
 
     def draw(
@@ -169,18 +169,18 @@ class Guesses(Games):
     ) -> dict[str, np.ndarray]:
         noise, rounding, spike = self.habits(people, values)
         game, count = self.game, len(types)
-        aims, top = people.plays[types, game], self.beauty.top[game]
+        aims, top = people.plays[types, game], self.contest.top[game]
         if people.precision is None:
             numbers = aims + noise * rng.standard_normal(count)
         else:
             numbers = logit_quantile(rng.random(count), aims, people.precision, top)
         numbers = np.where(np.isnan(aims), top * rng.random(count), numbers)
-        numbers = np.where(rng.random(count) < spike, self.beauty.equilibrium[game], numbers)
+        numbers = np.where(rng.random(count) < spike, self.contest.equilibrium[game], numbers)
         unit = self.units[rng.choice(3, count, p=rounding), game]
         guesses = self.written(numbers.clip(0, top), unit, game)
         pairs = zip(guesses.tolist(), self.decimals[game].tolist(), strict=True)
         return {"guess": np.array([round(guess, places) for guess, places in pairs])}
 
     def distance(self) -> np.ndarray:
-        miss = self.data["guess"].to_numpy(float) - self.beauty.equilibrium[self.game]
-        return np.abs(miss) / self.beauty.top[self.game]
+        miss = self.data["guess"].to_numpy(float) - self.contest.equilibrium[self.game]
+        return np.abs(miss) / self.contest.top[self.game]

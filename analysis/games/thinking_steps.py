@@ -139,7 +139,7 @@ def match_mean(
 ) -> tuple[float, tuple[float, float]]:
     """The estimate, and the values of tau whose means lie in the mean's 95% interval."""
     # Guesses fall with tau if p is below 1 and rise if it is above, so give them one direction.
-    toward = (np.sign(games.beauty.p - 1) / games.beauty.top)[games.game]
+    toward = (np.sign(games.contest.p - 1) / games.contest.top)[games.game]
     guesses = games.data["guess"].to_numpy(float)
 
     def misses(tau: float) -> np.ndarray:

@@ -25,7 +25,7 @@ class GuessHistories(Histories):
 
     def prepare(self) -> np.ndarray:
         self.games = games = Guesses(self.data)
-        self.game, contest = games.game, games.beauty
+        self.game, contest = games.game, games.contest
         require(self.data, "target", 0, (contest.p * contest.top)[self.game] + 1e-6, optional=True)
         self.unit = games.units[1]
         counts = np.floor(contest.top / self.unit + 0.5).astype(int) + 1
@@ -57,7 +57,7 @@ class GuessHistories(Histories):
         (rounding, spike), game, games = rounding_shares(values), self.game[rows], self.games
         low, high = self.cell(game, actions)
         numbers = low + (high - low) * rng.random(len(rows))
-        numbers = np.where(rng.random(len(rows)) < spike, games.beauty.equilibrium[game], numbers)
+        numbers = np.where(rng.random(len(rows)) < spike, games.contest.equilibrium[game], numbers)
         guesses = games.written(
             numbers, games.units[rng.choice(3, len(rows), p=rounding), game], game
         )
@@ -67,24 +67,24 @@ class GuessHistories(Histories):
     def cell(self, game: np.ndarray, actions: np.ndarray) -> np.ndarray:
         """The lowest and highest numbers that each action stands for."""
         ends = np.array([actions - 0.5, actions + 0.5]) * self.unit[game]
-        return ends.clip(0, self.games.beauty.top[game])
+        return ends.clip(0, self.games.contest.top[game])
 
     def pay(self, game: np.ndarray, target: np.ndarray, guess: np.ndarray) -> np.ndarray:
         """For each number, had it been guessed in place of the `guess` that led to `target`."""
         misses = (self.numbers * (1 - self.pull[:, None]))[game]
         misses -= (target - self.pull[game] * guess)[:, None]
-        return np.subtract(self.games.beauty.top[game, None], np.abs(misses, out=misses), misses)
+        return np.subtract(self.games.contest.top[game, None], np.abs(misses, out=misses), misses)
 
     def against(self, game: np.ndarray, centre: np.ndarray) -> np.ndarray:
-        return self.pay(game, self.games.beauty.p[game] * centre, centre)
+        return self.pay(game, self.games.contest.p[game] * centre, centre)
 
     def hear(self, rows: np.ndarray) -> None:
         game, target = self.game[rows], self.outcomes[rows]
         self.paid[rows] = self.pay(game, target, self.choices[rows])
-        self.others[rows, self.nearest(rows, target / self.games.beauty.p[game])] = 1
+        self.others[rows, self.nearest(rows, target / self.games.contest.p[game])] = 1
 
     def first_attractions(self, tau: float) -> np.ndarray:
-        contest, shares = self.games.beauty, poisson(tau)
+        contest, shares = self.games.contest, poisson(tau)
         belief = np.tensordot(shares, np.array(climb(contest, shares, None, level_k=False)), 1)
         centre = np.where(self.median, contest.aim(belief) / contest.p, belief[:, 1])
         first = self.against(np.arange(len(centre)), centre)[self.game]
@@ -92,7 +92,7 @@ class GuessHistories(Histories):
 
     def paid_to_others(self, rows: np.ndarray) -> np.ndarray:
         game = self.game[rows]
-        return self.against(game, np.nan_to_num(self.outcomes[rows]) / self.games.beauty.p[game])
+        return self.against(game, np.nan_to_num(self.outcomes[rows]) / self.games.contest.p[game])
 
     def sophisticated(
         self, rows: np.ndarray, as_learner: np.ndarray, them: Attractions, values: Values
@@ -102,7 +102,7 @@ class GuessHistories(Histories):
         learners = self.logit(rows, them.levels[rows], precision)
         forecast = (1 - perceived) * np.einsum("ra,ra->r", learners, self.numbers[game])
         for number, first in zip(*np.unique(game, return_index=True), strict=True):
-            centres = FORECASTS * self.games.beauty.top[number]
+            centres = FORECASTS * self.games.contest.top[number]
             pay = self.against(np.full(len(centres), number), centres)
             responses = self.logit(rows[[first] * len(pay)], pay, precision) @ self.numbers[number]
             rest = np.maximum.accumulate(centres - perceived * responses)
@@ -119,7 +119,7 @@ class GuessHistories(Histories):
         inside = np.minimum(end, high[:, None]) - np.maximum(start, low[:, None])
         shares = np.zeros((3, answer.max() + 1, start.shape[1]))
         shares[way, which] = inside.clip(0) / np.maximum(end - start, 1e-300)
-        equilibrium, spikes = games.beauty.equilibrium[game], np.zeros(shares.shape[:2])
+        equilibrium, spikes = games.contest.equilibrium[game], np.zeros(shares.shape[:2])
         spikes[way, which] = (low <= equilibrium) & (equilibrium < high)
         return shares.take(answer, axis=1), spikes[:, answer]
 
@@ -133,5 +133,5 @@ class GuessHistories(Histories):
 
     def predictions(self, play: np.ndarray, values: Values) -> dict[str, np.ndarray]:
         spike, mean = rounding_shares(values)[1], (play * self.numbers[self.game]).sum(axis=1)
-        equilibrium = self.games.beauty.equilibrium[self.game]
+        equilibrium = self.games.contest.equilibrium[self.game]
         return {"predicted_mean": (1 - spike) * mean + spike * equilibrium}

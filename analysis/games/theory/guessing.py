@@ -10,7 +10,7 @@ GRID = np.linspace(0, 1, 1001)  # of the range of guesses, for the median of a b
 
 
 @dataclass(frozen=True, eq=False)
-class BeautyContests:
+class Contest:
     """Many contests at once. A strategy is [contest, (aim, mean, distribution function...)]."""
 
     p: np.ndarray
