@@ -140,6 +140,7 @@ def test_a_study_s_own_files_are_kept_until_they_change(tmp_path, browser):
     added = (
         """<link rel="stylesheet" href="{{ static 'own.css' }}"><meta content="/static/own.css">"""
     )
+    assert server.kstep("override", "head.html").returncode == 0
     head.write_text(head.read_text() + added)
     with Proxy(server.port) as line, browser.new_page() as page:
         with server:
@@ -224,7 +225,8 @@ def test_pages_can_be_answered_where_sockets_are_blocked(server, open_page):
 
 def test_a_reload_keeps_the_typed_price_for_that_turn_only(pair):
     _, buyer, seller = pair("shrinking_pie", **PIE | {"answer_seconds": 3})
-    seller.locator("#price").press_sequentially("40")
+    seller.locator("#price").click()
+    seller.keyboard.type("40")
     seller.reload()
     expect(seller.locator("#price")).to_have_value("40")
     seller.locator("#price").press("Enter")
