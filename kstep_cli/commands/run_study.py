@@ -18,7 +18,9 @@ def register(commands: Commands) -> None:
 
     parser = commands.add_parser("serve", help="run this study's server")
     parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets other computers in")
-    parser.add_argument("--port", type=int, default=os.environ.get("PORT", "8000"))
+    parser.add_argument(
+        "--port", type=int, default=os.environ.get("PORT", "8000"), help="by default, $PORT or 8000"
+    )
     parser.set_defaults(run=serve)
 
     parser = commands.add_parser("export", help="write the tidy tables and a codebook")
@@ -39,7 +41,7 @@ def register(commands: Commands) -> None:
 
 
 def add_session_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--participants", type=int, metavar="N")
+    parser.add_argument("--participants", type=int, metavar="N", help="by default, the game's own")
     parser.add_argument(
         "--set", action="append", default=[], metavar="KEY=VALUE", help="change a setting"
     )

@@ -12,8 +12,10 @@ def register(commands: Commands) -> None:
     parser = commands.add_parser("simulate", help="let simulated people play a session")
     parser.add_argument("config", metavar="CONFIG")
     add_session_options(parser)
-    parser.add_argument("--seed", type=int, default=1, metavar="S")
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+    parser.add_argument(
+        "--seed", type=int, default=1, metavar="S", help="the same seed repeats a run"
+    )
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="for the export")
     parser.set_defaults(run=simulate)
 
     parser = commands.add_parser("demo", help="simulate every game, then build the report")
