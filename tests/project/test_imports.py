@@ -1,10 +1,12 @@
 """Imports run one way."""
 
 import ast
+import graphlib
 import subprocess
 import sys
 from pathlib import Path
 
+import grimp
 import pytest
 
 from kstep_cli import study
@@ -60,3 +62,11 @@ def test_the_layers_hold_and_there_is_no_circle():
     program = Path(sys.executable).with_name("lint-imports")
     linted = subprocess.run([program, "--no-cache"], cwd=ROOT, capture_output=True, text=True)
     assert linted.returncode == 0, linted.stdout
+
+
+def test_no_module_imports_itself_by_way_of_others():
+    """The lab's folders are by topic and use each other, so there the rule is for modules."""
+    packages = ("kstep", "kstep_cli", "analysis")
+    graph = grimp.build_graph(*packages, exclude_type_checking_imports=True, cache_dir=None)
+    needs = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    assert len(list(graphlib.TopologicalSorter(needs).static_order())) > 200
