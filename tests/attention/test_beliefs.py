@@ -63,7 +63,7 @@ def test_only_the_prompted_are_asked_and_their_pay_includes_the_belief(server):
         miss = 50 - (120 - guess) / 3
         points = 20 * (guess == 20) + 5 * (1 - (miss / 100) ** 2) * (person in asked)
         assert f"Your points this round{round(points, 4):g}" in person.reach("Results").text
-        assert f"From your choices${points:.2f}" in person.submit().text
+        assert f"Beauty contest${points:.2f}" in person.submit().text
 
 
 def design(kind, people, rounds):

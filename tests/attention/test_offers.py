@@ -40,7 +40,7 @@ def test_three_stages_in_a_browser(server, open_page):
     assert "250" in page.inner_text("[data-box=pie_2]")
     page.fill("input[name=offer_1]", "501")
     confirm()
-    page.wait_for_selector("p.error:visible")
+    page.get_by_text("Offer a whole number of points").wait_for()
     page.fill("input[name=offer_1]", "100")
     confirm()
     assert "offers you 100 points" in other.reach("Move").text
