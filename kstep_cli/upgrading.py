@@ -54,6 +54,22 @@ def plan(folder: Path) -> Plan:
     return result
 
 
+def unmerged(folder: Path) -> list[str]:
+    """The edited files that still have kstep's newer version beside them."""
+    names = study.own_files().keys() | shipped.shared().keys()
+    return sorted(name for name in names if (folder / f"{name}{NEW}").exists())
+
+
+def reminder(folder: Path) -> str:
+    """What is left to do before this study's files match this kstep; empty if nothing is."""
+    if waiting := unmerged(folder):
+        return (
+            f"these files are from an older kstep, and may tell people the wrong rules or break "
+            f"their pages: {', '.join(waiting)}. Merge each with its {NEW} file, then delete that"
+        )
+    return "this study's files are from an older kstep: run kstep upgrade" * plan(folder).is_needed
+
+
 def is_code(name: str) -> bool:
     return "/" in name and name.endswith(".py") and not name.endswith("/tests.py")
 

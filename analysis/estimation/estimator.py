@@ -47,7 +47,10 @@ def estimate(model: "Model", data: pd.DataFrame, seed: int, intervals: bool) -> 
         peak = maximise(surface, rng)
         spread = smooth_intervals(surface, peak) if intervals and free else Uncertainty()
     if peak.height <= IMPOSSIBLE:
-        raise Refusal(f"some of these decisions are impossible under {model}")
+        possible = np.isfinite(surface.terms(peak.point))
+        lines = data.index[~possible] if len(possible) == len(data) else data.index[:0]
+        first = f", first in row {lines[0]}" if len(lines) else ""
+        raise Refusal(f"some of these decisions are impossible under {model}{first}")
 
     names = [parameter.name for parameter in likelihood.parameters]
     params = dict(zip(names, surface.values(peak.point).tolist(), strict=True))

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from analysis.estimation.clusters import Clusters
-from analysis.estimation.names import model_class
+from analysis.estimation.names import absent_model, model_class
 from analysis.estimation.results import Result, loaded, with_tuples
 from analysis.reading.people import codes, people
-from kstep import Refusal, __version__
+from kstep import Refusal, __version__, catalogue
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -134,9 +134,14 @@ class Fit(Result):
             name: (-math.inf if low is None else low, math.inf if high is None else high)
             for name, (low, high) in saved["intervals"].items()
         }
+        name = saved.get("name", saved["model"])
+        known = name in catalogue.MODELS
+        model = (
+            model_class(name) if known else absent_model(name, saved["params"], saved["options"])
+        )
         return super().from_dict(
             saved,
-            model=model_class(saved.get("name", saved["model"]))(**saved["options"], **fixed),
+            model=model(**saved["options"], **fixed),
             intervals=intervals,
             details={name: with_tuples(saved[name]) for name in saved["details"]},
         )

@@ -19,6 +19,7 @@ from kstep.tables import Table
 
 Place = str | os.PathLike[str]
 Paths = Place | Iterable[Place]
+NOTHING = "found no table of decisions there"
 NOT_DATA = ("codebook", "readme")
 
 
@@ -32,6 +33,7 @@ class Data:
     notes: tuple[str, ...] = ()
     codebook: Mapping[str, Table] = field(default_factory=dict)  # of the exported tables
     apps: Mapping[str, str] = field(default_factory=dict)  # the table that each app's rows are in
+    procedures: Mapping[str, str] = field(default_factory=dict)  # by app, as the exports give them
 
     def __getattr__(self, name: str) -> pd.DataFrame:
         tables = vars(self).get("tables", {})
@@ -170,7 +172,7 @@ def gather(
         with naming(path):
             notes.append(kind.join(path, table, parts.get(kind.name, [])))
     if not parts:
-        raise Refusal("found no table of decisions there")
+        raise Refusal(nothing_found(exports.values(), among) if decisions else NOTHING)
     for folder in dict.fromkeys(path.parent for path, named in given if not (named or decisions)):
         if gone := [name for name in exports[folder].rows if not (folder / name).exists()]:
             notes.append(f"{folder} lacks {' and '.join(gone)}, which the export wrote.")
@@ -183,7 +185,19 @@ def gather(
             found = [(p, rows.assign(app=apps.get(p, name))) for p, rows in found]
         tables[name] = merged(kind_named(codebook[name].name if name in codebook else name), found)
     files = tuple(path for found in parts.values() for path, _ in found)
-    return Data(tables, pd.DataFrame(), files, tuple(notes), codebook, homes)
+    told = {app: text for export in exports.values() for app, text in export.procedures.items()}
+    return Data(tables, pd.DataFrame(), files, tuple(notes), codebook, homes, told)
+
+
+def nothing_found(exports: Iterable[Export], among: tuple[str, ...]) -> str:
+    """An export may well hold decisions, but of a game that the model is not for."""
+    played = {game for export in exports for game in export.games.values()}
+    if not played:
+        return NOTHING
+    games = " and ".join(sorted(played))
+    if among:
+        return f"that is an export of {games}, but this model explains {' or '.join(among)}"
+    return f"that is an export of {games}; run this in the study whose extensions have its models"
 
 
 def outside_kind(table: pd.DataFrame, among: tuple[str, ...], named: bool) -> Kind | None:

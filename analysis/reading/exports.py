@@ -20,15 +20,17 @@ class Export:
 
     rows: dict[str, int]  # by file
     games: dict[str, str]  # by app
+    procedures: dict[str, str]  # by app
     codebook: dict[str, list[Column]]  # by table
 
     @classmethod
     def of(cls, folder: Path) -> Self:
-        export = cls({}, {}, {})
+        export = cls({}, {}, {}, {})
         with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):  # not ours
             manifest = json.loads((folder / "manifest.json").read_bytes())
             export.rows.update({name: int(rows) for name, rows in manifest["rows"].items()})
             export.games.update({app: str(game) for app, game in manifest["games"].items()})
+            export.procedures.update({app: str(t) for app, t in manifest["procedures"].items()})
         with suppress(OSError, ValueError, csv.Error):
             lines = (folder / "codebook.csv").read_text("utf-8-sig").splitlines(keepends=True)
             for table, name, kind, unit, meaning in csv.reader(lines):

@@ -1,7 +1,6 @@
 """The methods and references that the other sections have left, and the games' settings."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -44,7 +43,9 @@ def procedures(report: Report) -> Iterator[str]:
     for name in (name for name in report.data.tables if name not in report.described):
         if name in report.data and (settings := settings_in_words(report, name)):
             game = catalogue.GAMES.get(name)
-            text = game.procedure.format_map(defaultdict(lambda: "?", settings)) if game else ""
+            text = game.procedure if game else report.data.procedures.get(name, "")
+            for setting in re.findall(r"{(\w+)}", text):
+                text = text.replace(f"{{{setting}}}", settings.get(setting, "?"))
             yield " ".join([text or f"Participants played {name}.", *pay(report, name)])
 
 

@@ -17,7 +17,7 @@ from analysis.reporting.document import (
     paragraph,
     table,
 )
-from kstep import Refusal
+from kstep import Refusal, catalogue
 
 NAMED_FILES = 12
 
@@ -64,6 +64,11 @@ def recovery(report: Report) -> Iterator[Html]:
     for name, data in report.data.tables.items():
         for text in data["bot_model"].dropna().unique() if "bot_model" in data else ():
             played = data[data["bot_model"] == text]
+            if (model_name := str(text).partition(" ")[0]).lower() not in map(
+                str.lower, catalogue.MODELS
+            ):
+                remarks.append(f"{name}: {model_name} is refitted only in the study that has it.")
+                continue
             try:
                 given = model_from_text(str(text))
                 if name not in given.kinds:  # its bots chose in some other way

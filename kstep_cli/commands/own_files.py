@@ -35,6 +35,8 @@ def override(args: Namespace) -> None:
     if not args.names:
         print(*shared, sep="\n")
         return
+    if upgrading.plan(folder).is_needed:
+        raise Refusal("this study's files are from an older kstep: run kstep upgrade first")
     chosen: list[str] = []
     for pattern in args.names:
         matches = [name for name in shared if pattern and PurePosixPath(name).match(pattern)]
@@ -71,7 +73,7 @@ def upgrade(args: Namespace) -> None:
         print(f"{refresh} {len(plan.refreshed)} file(s) that you had not edited.")
     if plan.removed:
         print(f"{remove} {len(plan.removed)} unedited file(s) that kstep now provides.")
-    merging = [n for n in plan.edited if (folder / f"{n}{upgrading.NEW}").exists()]
+    merging = [name for name in upgrading.unmerged(folder) if name in plan.edited]
     for name in sorted(plan.outdated + merging):
         print(f"{keep} your edited {name}. Merge kstep's {name}{upgrading.NEW} into it.")
     for name in plan.held:

@@ -47,10 +47,18 @@ def add_session_options(parser: ArgumentParser) -> None:
     )
 
 
+def remind(folder: Path) -> None:
+    if text := upgrading.reminder(folder):
+        print(f"kstep: {text}", file=sys.stderr)
+
+
 def check(args: Namespace) -> int:
+    if upgrading.unmerged(folder := study.current()):
+        raise Refusal(f"not ready to launch: {upgrading.reminder(folder)}")
+    remind(folder)
     changes = study.read_changes(args.set)
     arguments = {"configs": args.configs, "participants": args.participants, "changes": changes}
-    return study.run(study.current(), "check", **arguments)
+    return study.run(folder, "check", **arguments)
 
 
 def serve(args: Namespace) -> None:
@@ -59,8 +67,7 @@ def serve(args: Namespace) -> None:
 
     study.require_otree()
     os.chdir(folder := study.current())
-    if upgrading.plan(folder).is_needed:
-        print("This study's files are from an older kstep: run kstep upgrade", file=sys.stderr)
+    remind(folder)
     sys.argv[1:] = ["serve", json.dumps({"host": args.host, "port": args.port})]
     runpy.run_module("kstep.lab.console.tasks", run_name="__main__")
 

@@ -165,3 +165,35 @@ def test_a_run_starts_afresh_once_its_function_was_edited(folder):
     assert run("yes") == ("", True)
     (folder / "mine.py").write_text(source + "10")
     assert run("") == ("[10, 20, 30]", False)
+
+
+def test_own_results_and_exports_are_read_outside_the_study(study, tmp_path_factory, monkeypatch):
+    rows, away = played("public_goods", TRUTH), tmp_path_factory.mktemp("coauthor")
+    fit = analysis.model_class("tiring")().fit(rows)
+    fit.save(away / "fit.json")
+    settings = pd.DataFrame({"app": ["public_goods"], "setting": "tokens", "value": 20})
+    data = export(away / "data", {"public_goods": rows}, {"public_goods": "public_goods"})
+    settings.assign(schema_version=1, session="s").to_csv(data / "settings.csv", index=False)
+    manifest = json.loads((data / "manifest.json").read_text())
+    manifest["procedures"] = {"public_goods": "Each had {tokens} tokens {tokens.__class__}."}
+    (data / "manifest.json").write_text(json.dumps(manifest))
+    monkeypatch.chdir(away)
+
+    loaded = analysis.load("fit.json")
+    pd.testing.assert_frame_equal(loaded.table, fit.table)
+    with pytest.raises(Refusal, match="load this result in that study"):
+        loaded.predict(rows)
+    with pytest.raises(Refusal, match="export of public_goods, but this model explains"):
+        analysis.read_table(data, among=analysis.QRE.kinds)
+    report = analysis.report(data).read_text("utf-8")
+    assert "Each had 20 tokens {tokens.__class__}." in report
+    assert "tiring is refitted only in the study that has it" in report
+
+
+def test_a_probability_without_its_logarithm_is_refused(study):
+    class Slip(analysis.model_class("tiring")):
+        def log_probability(self, data, values):
+            return np.exp(super().log_probability(data, values))
+
+    with pytest.raises(Refusal, match="is the logarithm missing"):
+        Slip().fit(played("public_goods", TRUTH))

@@ -52,6 +52,7 @@ def test_upgrading_refreshes_the_unedited_and_names_the_edited(old_study, capsys
     shutil.rmtree("crowd_advice")
     before = {name: Path(name).read_bytes() for name in [*edited, "risky_choice/outcome.html"]}
 
+    assert main(["override", "Wait.html"]) == 1
     assert main(["upgrade", "--dry-run"]) == 0
     assert Path("_static/kstep/page.js").exists()
     capsys.readouterr()
@@ -64,6 +65,10 @@ def test_upgrading_refreshes_the_unedited_and_names_the_edited(old_study, capsys
     [archive] = Path("backups").glob("*.zip")
     assert "_templates/kstep/Instructions.html" in zipfile.ZipFile(archive).namelist()
 
+    assert main(["check"]) == 1
+    assert "entry_game/rules.html" in capsys.readouterr().err
+    for offered in list(Path().rglob("*.new")):
+        offered.unlink()
     append("settings.py", "SESSION_CONFIGS.pop()\n")
     assert main(["check", "--set=rounds=2", "--set=paid_rounds=1"]) == 0
     with ScratchServer(old_study) as server:

@@ -45,9 +45,10 @@ def write(out: Path, *, anonymous: bool = False, demos: bool = False, backup: bo
     check_not_older(out, tables, progress, backup=backup)
     payable = {} if anonymous else {person.session.code: person.session.vars for person in humans}
     keys = {code: stored["paid_from"] for code, stored in payable.items() if "paid_from" in stored}
-    games = {app: rules.name for app, rules in rules_by_app({"app_sequence": APPS}).items()}
+    games = {a: rules for a, rules in rules_by_app({"app_sequence": APPS}).items() if a in tables}
     details: dict[str, Any] = {"paid_from": keys, "progress": progress}
-    details["games"] = {app: game for app, game in games.items() if app in tables}
+    details["games"] = {app: rules.name for app, rules in games.items()}
+    details["procedures"] = {app: rules.procedure for app, rules in games.items()}
     save(out, tables, set(payable), export.declared_tables(), **details)
 
 
