@@ -75,7 +75,7 @@ class ModelBot(Bot):
             stimulus: Gives, for a round's number, those of its columns that are not settings.
         """
         player, model = self.player, self.model()
-        if hasattr(model, "next_choice"):  # a model of learning
+        if model.learns:
             return model.next_choice(self.table(self.history(stimulus)), self.person_seed())
         if not (plan := self.memory()):  # all rounds at once, so that a person keeps their type
             design = self.table(
