@@ -28,7 +28,8 @@ markdown_extensions:
   - pymdownx.superfences
 
 plugins:
-  - search
+  - search:
+      separator: '[\s\-_.,:()=]+' # so that "loss aversion" finds loss_aversion
   - mkdocstrings:
       handlers:
         python:
@@ -40,7 +41,11 @@ plugins:
             show_source: false
             separate_signature: true
             show_signature_annotations: true
-            docstring_options: { warn_missing_types: false }
+            merge_init_into_class: true
+            filters: ["!^_"]
+            docstring_section_style: list
+            docstring_options: { warn_missing_types: false, warn_unknown_params: false }
+            extensions: [docs/docstrings.py]
 
 nav:
   - Home: index.md

@@ -24,7 +24,7 @@ def sentence(text: str) -> str:
 
 
 def table(rows: list[tuple[str, str]], heading: str) -> str:
-    lines = [f"| `{name}` | {meaning.replace('|', '/')} |" for name, meaning in rows]
+    lines = [f"| `{name}` | {text.replace('|', '/')} |" for name, text in rows]
     return "\n".join([f"| {heading} | Meaning |", "|---|---|", *lines])
 
 
@@ -36,6 +36,12 @@ def subcommands(parser: argparse.ArgumentParser) -> dict[str, tuple[argparse.Arg
         if isinstance(action, argparse._SubParsersAction)
         for listed in action._choices_actions
     }
+
+
+def meaning(action: argparse.Action) -> str:
+    if action.help:
+        return action.help % vars(action)
+    return "" if action.default is None else f"default: {action.default}"
 
 
 def command(parser: argparse.ArgumentParser, summary: str) -> Iterator[str]:
@@ -56,7 +62,7 @@ def command(parser: argparse.ArgumentParser, summary: str) -> Iterator[str]:
     usage = [parser.prog, *map(spelling, needed), *["[OPTIONS]"] * (needed != actions)]
     yield f"### {parser.prog}\n\n{sentence(summary)}\n\n```text\n{' '.join(usage)}\n```"
     explained = (a for a in actions if a.help or a not in needed)
-    if rows := [(spelling(a), (a.help or "") % vars(a)) for a in explained]:
+    if rows := [(spelling(a), meaning(a)) for a in explained]:
         yield table(rows, "Argument")
 
 

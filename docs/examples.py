@@ -19,6 +19,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from PIL import Image
 
@@ -66,11 +67,11 @@ def rerun(page: str, folder: Path, data: Path | None, slow: bool = True) -> str:
 def output_of(command: str, folder: Path) -> str:
     programs = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     variables = os.environ | {"PATH": programs, "PYTHONPATH": str(DOCS.parent)}
-    done = subprocess.run(
-        command, shell=True, cwd=folder, env=variables, capture_output=True, encoding="utf-8"
-    )
+    variables["KSTEP_RESUME_DIR"] = str(folder / ".resume")  # never pick up an earlier run
+    both: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    done = subprocess.run(command, shell=True, cwd=folder, env=variables, encoding="utf-8", **both)
     if done.returncode:
-        raise RuntimeError(f"{command} failed:\n{done.stdout}{done.stderr}")
+        raise RuntimeError(f"{command} failed:\n{done.stdout}")
     printed = done.stdout.replace(f"{folder.resolve()}{os.sep}", "")
     return "".join(line.rstrip() + "\n" for line in printed.splitlines())
 

@@ -1,9 +1,10 @@
-"""python docs/generate.py: rewrites the two reference pages that are made from the code."""
+"""python docs/generate.py: rewrites the reference pages that are made from the code."""
 
 import dataclasses
 from collections.abc import Iterator
 from pathlib import Path
 
+from docs import commands
 from kstep import catalogue
 from kstep.games.settings import Settings
 from kstep.lab.records import codebook
@@ -32,6 +33,7 @@ def pages() -> dict[str, str]:
     tables = sorted(catalogue.tables().items())
     headers = {name: [column.name for column in table.columns] for name, table in tables}
     return {
+        "commands.md": NOTE + commands.page(),
         "settings.md": NOTE + settings_page(),
         "codebook.md": NOTE + codebook.markdown(headers, catalogue.tables()),
     }

@@ -8,6 +8,7 @@ they are only parsed.
 import re
 import shlex
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
@@ -33,8 +34,9 @@ def blocks(page, *languages):
 def commands_shown():
     for page in WRITTEN:
         text = re.sub(r"\\\n *", "", "".join(blocks(page, "", "sh", "console")))
-        for line in re.findall(r"(?:^|^\$ |&& )kstep ([^\n&>]+)", text, re.M):
-            yield shlex.split(line, comments=True)
+        for line in re.findall(r"(?:^|^\$ |&& )kstep (.+)", text, re.M):
+            words = shlex.split(line, comments=True)
+            yield list(takewhile(lambda word: word not in (">", "&&"), words))
 
 
 class Parsed(Exception):
