@@ -1,4 +1,4 @@
-"""python -m docs.examples [PAGE...]: reruns the manual's examples and rewrites their output.
+"""python -m docs.examples [--quick] [PAGE...]: rewrites the output that the manual shows.
 
 A page that starts with MARK is followed from top to bottom in an empty folder:
 
@@ -7,9 +7,10 @@ A page that starts with MARK is followed from top to bottom in an empty folder:
 - A figure that a command saves replaces the one of that name in `docs/images/`.
 - A public data set that a command names is copied from the folder KSTEP_REFERENCE_DATA.
 
-The tests do the same without the blocks that follow `<!-- slow -->`, and only compare.
+--quick skips the blocks that follow `<!-- slow -->`. The tests do the same, and only compare.
 """
 
+import argparse
 import math
 import os
 import re
@@ -96,18 +97,22 @@ def keep_figures(page: str, folder: Path) -> None:
             small.save(DOCS / "images" / name, optimize=True)
 
 
-def main(names: list[str]) -> None:
-    data = os.environ.get("KSTEP_REFERENCE_DATA")
-    for page in [Path(name) for name in names] or pages():
+def main(chosen: list[Path], quick: bool) -> None:
+    data = Path(place) if (place := os.environ.get("KSTEP_REFERENCE_DATA")) else None
+    for page in chosen or pages():
         if page.parent.name == "worked" and not data:
             print(f"Skipped {page}: set KSTEP_REFERENCE_DATA to the folder of public data sets")
             continue
         with tempfile.TemporaryDirectory() as folder:
-            text = rerun(page.read_text("utf-8"), Path(folder), Path(data) if data else None)
+            text = rerun(page.read_text("utf-8"), Path(folder), data, slow=not quick)
             keep_figures(text, Path(folder))
         page.write_text(text, encoding="utf-8")
         print(f"Wrote {page}", flush=True)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("pages", nargs="*", type=Path)
+    parser.add_argument("--quick", action="store_true")
+    args = parser.parse_args()
+    main(args.pages, args.quick)

@@ -1,5 +1,7 @@
 """The output that the manual shows is what its commands print."""
 
+from itertools import zip_longest
+
 import pandas as pd
 import pytest
 
@@ -10,8 +12,8 @@ def check(page, folder, data=None):
     shown = (examples.DOCS / page).read_text("utf-8")
     assert shown.startswith(examples.MARK)
     printed = examples.rerun(shown, folder, data, slow=False)
-    for ours, theirs in zip(shown.splitlines(), printed.splitlines(), strict=True):
-        assert examples.agree(ours, theirs), f"run python -m docs.examples docs/{page}"
+    for ours, theirs in zip_longest(shown.splitlines(), printed.splitlines(), fillvalue=""):
+        assert examples.agree(ours, theirs), f"run python -m docs.examples --quick docs/{page}"
 
 
 def test_the_tutorial(tmp_path):
