@@ -65,7 +65,7 @@ def german(tmp_path_factory):
 
 
 def surveyed(server):
-    session = server.create_session("public_goods", 2, rounds=1)
+    session = server.create_session("public_goods", 2, rounds=1, group_size=2)
     people = [Person(link).to_quiz() for link in server.start_links(session)]
     return session, people[0].reach("Survey")
 
