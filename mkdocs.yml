@@ -19,7 +19,7 @@ extra_css: [site.css]
 theme:
   name: material
   font: false # the default comes from another host
-  features: [content.code.copy, navigation.footer, search.highlight]
+  features: [content.code.copy, navigation.footer, search.highlight, toc.integrate]
   palette: { primary: blue grey }
 
 markdown_extensions:
@@ -57,11 +57,11 @@ nav:
       - how-to/hosting.md
       - paying.md
       - how-to/wording.md
-      - how-to/adding-a-game.md
+      - Add a game: how-to/adding-a-game.md
       - how-to/adding-a-model.md
       - how-to/upgrading.md
   - Worked analyses:
-      - worked/thinking-steps.md
+      - Thinking steps and QRE: worked/thinking-steps.md
       - worked/learning.md
       - worked/drift-diffusion.md
       - worked/risk.md
