@@ -42,7 +42,9 @@ def margin(influence: np.ndarray, clusters: Clusters, coefficients: int = 1) -> 
     groups = np.arange(len(influence)) if clusters.codes is None else clusters.codes
     if not groups.any() or len(influence) <= coefficients:
         return np.nan
-    return critical(Clusters(groups)) * math.sqrt(variance(influence, groups, coefficients))
+    # As in Stata, t has G - 1 degrees of freedom, or N - K without clusters.
+    counted = groups[: len(groups) - coefficients + 1] if clusters.codes is None else groups
+    return critical(Clusters(counted)) * math.sqrt(variance(influence, groups, coefficients))
 
 
 def variance(influence: np.ndarray, groups: np.ndarray, coefficients: int = 1) -> float:
