@@ -163,10 +163,6 @@ class Model(ABC):
             with np.errstate(all="ignore"):  # the estimator reports what is impossible
                 return self.by_row(self.log_probability, data, values).astype(float)
 
-        kind, middle = self.kind(data), np.array([np.mean(p.span) for p in self.PARAMETERS])
-        sample = terms(middle)  # a density may exceed 1, but not at every whole number chosen
-        if kind.type_of(kind.choices[0]) in (int, bool) and sample.min() >= 0 < sample.max():
-            raise Refusal(f"{self.name}'s log_probability is above 0: is the logarithm missing?")
         return Likelihood(self.PARAMETERS, terms, clusters_by_round(data))
 
     def predict(self, data: pd.DataFrame) -> pd.DataFrame:

@@ -188,12 +188,3 @@ def test_own_results_and_exports_are_read_outside_the_study(study, tmp_path_fact
     report = analysis.report(data).read_text("utf-8")
     assert "Each had 20 tokens {tokens.__class__}." in report
     assert "tiring is refitted only in the study that has it" in report
-
-
-def test_a_probability_without_its_logarithm_is_refused(study):
-    class Slip(analysis.model_class("tiring")):
-        def log_probability(self, data, values):
-            return np.exp(super().log_probability(data, values))
-
-    with pytest.raises(Refusal, match="is the logarithm missing"):
-        Slip().fit(played("public_goods", TRUTH))

@@ -41,6 +41,7 @@ def test_three_stages_in_a_browser(server, open_page):
     page.fill("input[name=offer_1]", "501")
     confirm()
     page.get_by_text("Offer a whole number of points").wait_for()
+    page.wait_for_load_state()
     page.fill("input[name=offer_1]", "100")
     confirm()
     assert "offers you 100 points" in other.reach("Move").text

@@ -44,7 +44,7 @@ def test_the_demo_plays_every_game_and_recovers_its_parameters(tmp_path):
     verdicts = re.findall(r">(yes|no|not identified)<", recovery)
     assert len(verdicts) > 20
     assert verdicts.count("yes") >= 0.85 * len(verdicts)  # of 95% intervals
-    assert "stops here" not in report
+    assert re.findall("stops here[^<]*", report) == []
     assert "A match held for 1.5 s was a deal" in report
 
     (tmp_path / "demo").rename(tmp_path / "data")
